@@ -15,6 +15,7 @@ from unittest.mock import patch
 import psutil
 import yaml
 
+from chatcheck.cache import Cache
 from chatcheck.rules import RuleEngine, ValidationRule
 from chatcheck.rules.engine import Case
 from chatcheck.validators import embeddings
@@ -112,8 +113,7 @@ def measure_cache(count: int = 192, rounds: int = 3) -> None:
         sample = distinct + distinct[: count // 3]
         cached += engine_seconds(rules, sample)
         # The control remembers one batch and no more, so that it still embeds in batches.
-        embeddings._vectors.clear()
-        with patch.object(embeddings, "CACHED_TEXTS", 34):
+        with patch.object(embeddings, "_vectors", Cache(34)):
             uncached += engine_seconds(rules, sample)
     print(f"Embeddings, {rounds} times {count} replies, a third of them repeats")
     print(f"  {uncached:.1f} CPU seconds without the cache and {cached:.1f} with it:", end=" ")

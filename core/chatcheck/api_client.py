@@ -14,14 +14,14 @@ from urllib.parse import urlencode
 import requests
 import tenacity
 
-from chatcheck import __version__, tracing, urls
+from chatcheck import tracing, urls
 from chatcheck.errors import ChatcheckError
 from chatcheck.exchange import Exchange, Trouble, encode_json
 from chatcheck.pacing import Pacer
 from chatcheck.redaction import scrub
 from chatcheck.settings import Settings, load_settings
 from chatcheck.terminal import shorten
-from chatcheck.transport import Limits, Transport
+from chatcheck.transport import OWN_HEADERS, Limits, Transport
 
 __all__ = ["APIClient", "RequestFailed"]
 
@@ -63,6 +63,15 @@ def as_messages(prompt: Prompt) -> list[Mapping[str, Any]]:
     return [{"role": "user", "content": prompt}] if isinstance(prompt, str) else list(prompt)
 
 
+def listed_models(listing: Exchange) -> dict[str, dict[str, Any]]:
+    entries = listing.json.get("data") if isinstance(listing.json, dict) else listing.json
+    if listing.status != 200 or not isinstance(entries, list):
+        return {}
+    return {
+        str(entry["id"]): entry for entry in entries if isinstance(entry, dict) and "id" in entry
+    }
+
+
 def is_throttled(exchange: Exchange) -> bool:
     return exchange.throttled
 
@@ -88,6 +97,8 @@ class APIClient:
         self.pacer = Pacer(self.settings.requests_per_minute)
         self.cap_field = "max_tokens"
         """The name under which this endpoint takes a token cap."""
+        self.thinks: bool | None = None
+        """Whether the model reasons before it answers, once its replies have shown that."""
         self._transport = Transport(self.settings)
         _log.setLevel(self.settings.log_level)
 
@@ -150,15 +161,9 @@ class APIClient:
 
         Passing trouble is retried. Raises RequestFailed if there is no reply in the end.
         """
-        settings, messages = self.settings, as_messages(prompt)
-        if settings.system_prompt:
-            own = [messages.pop(0)["content"]] if messages[0]["role"] == "system" else []
-            messages.insert(
-                0, {"role": "system", "content": "\n\n".join([settings.system_prompt, *own])}
-            )
+        settings, messages = self.settings, self.with_system_prompt(prompt)
         cap = fields.pop("max_tokens", None) or settings.max_tokens
-        shipped = {"temperature": settings.temperature, "top_p": settings.top_p}
-        fields = {name: value for name, value in shipped.items() if value is not None} | fields
+        fields = settings.sampling() | fields
         room = min(settings.output_limit, (settings.context_size or 2**31) // 2)
 
         def send(tokens: int) -> Exchange:
@@ -218,15 +223,23 @@ class APIClient:
             body[name] = known | value if type(known) is type(value) is dict else value
         return body
 
+    def with_system_prompt(self, prompt: Prompt) -> list[Mapping[str, Any]]:
+        """The conversation, with the configured system prompt ahead of any of its own."""
+        messages = as_messages(prompt)
+        if not (configured := self.settings.system_prompt):
+            return messages
+        own = [messages.pop(0)["content"]] if messages[0]["role"] == "system" else []
+        return [{"role": "system", "content": "\n\n".join([configured, *own])}, *messages]
+
     def _only_model(self) -> str:
         """For a client that has had no preflight."""
         listing = self.send("GET", self.url("/v1/models"))
         if listing.trouble:
             raise RequestFailed(listing)
-        if len(names := listing.search("data[].id") or []) != 1:
+        if len(names := list(listed_models(listing))) != 1:
             raise ChatcheckError(f"Set API_MODEL: the endpoint lists {len(names)} models")
-        self.settings = self.settings.model_copy(update={"api_model": str(names[0])})
-        return str(names[0])
+        self.settings = self.settings.model_copy(update={"api_model": names[0]})
+        return names[0]
 
     def _exchange(
         self,
@@ -287,11 +300,7 @@ class APIClient:
             {name: value for name, value in headers.items() if name.lower() not in replaced} | added
             for headers in (sent, shown)
         )
-        # Compression can batch a stream's events, which would spoil every timing.
-        return {
-            "User-Agent": f"chatcheck/{__version__}",
-            "Accept-Encoding": "identity",
-        } | sent, shown
+        return OWN_HEADERS | sent, shown
 
     def _record(self, exchange: Exchange, span: tracing.Span) -> None:
         usage = exchange.usage

@@ -1,5 +1,7 @@
 """The error that a user can put right."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from chatcheck.redaction import scrub
@@ -24,3 +26,18 @@ def first_problem(error: "ValidationError") -> str:
     place = ".".join(str(part) for part in problem["loc"])
     message = problem["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message
+
+
+@contextmanager
+def validating(place: object) -> Iterator[None]:
+    """Report what pydantic refuses in the block as a mistake in this file, row or case."""
+    from pydantic import ValidationError  # `chatcheck --help` shouldn't wait for it
+
+    try:
+        yield
+    except ValidationError as error:
+        raise ChatcheckError(f"{place}: {first_problem(error)}") from None
+
+
+def describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, ChatcheckError) else f"{type(error).__name__}: {error}"

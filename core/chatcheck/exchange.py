@@ -15,7 +15,7 @@ import jmespath
 from chatcheck.redaction import scrub
 from chatcheck.reply import Choice, Reply, ToolCall, Usage, parse_json
 from chatcheck.stream import Stream, read_stream
-from chatcheck.terminal import shorten
+from chatcheck.terminal import one_line
 
 __all__ = ["Exchange", "Trouble"]
 
@@ -128,6 +128,11 @@ class Exchange:
         return arrived and bool(self.reply.choices) and not self.reply.error
 
     @property
+    def never_arrived(self) -> bool:
+        """Whether the request did not even reach a server."""
+        return self.trouble in (Trouble.UNREACHABLE, Trouble.TLS, Trouble.PROXY)
+
+    @property
     def refused(self) -> bool:
         """Whether the server turned the request down cleanly."""
         return (400 <= self.status < 500 or self.status == 501) and not self.throttled
@@ -173,7 +178,7 @@ class Exchange:
         if self.ok:
             return ""
         said = self.error_message or self.body[:4000].decode(errors="replace") or "an empty body"
-        return f"HTTP {self.status}: {shorten(' '.join(said.split()), 300)}"
+        return f"HTTP {self.status}: {one_line(said, 300)}"
 
     def search(self, expression: str) -> Any:
         """A jmespath look-up, such as `choices[0].message.content`. Streams read as replies."""

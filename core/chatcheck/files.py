@@ -1,8 +1,9 @@
 """Reading users' files as they are really saved, and writing ours atomically."""
 
 import json
+import tempfile
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -103,6 +104,14 @@ def read_yaml(path: Path, *, as_typed: bool = False) -> Any:
     return data
 
 
+def read_mapping(path: Path, *, as_typed: bool = False) -> dict[Any, Any]:
+    """A YAML file of names and values. A name with no value counts as left out."""
+    data = read_yaml(path, as_typed=as_typed) or {}
+    if not isinstance(data, dict):
+        raise ChatcheckError(f"{path}: should hold lines of the form `name: value`")
+    return {name: value for name, value in data.items() if value is not None}
+
+
 def _expanded_size(data: Any, sizes: dict[int, int]) -> int:
     # Aliases let a few lines stand for billions of values, so count each shared one once.
     if not isinstance(data, dict | list):
@@ -111,6 +120,27 @@ def _expanded_size(data: Any, sizes: dict[int, int]) -> int:
         children = data.values() if isinstance(data, dict) else data
         sizes[id(data)] = 1 + sum(_expanded_size(child, sizes) for child in children)
     return sizes[id(data)]
+
+
+def require_writable(*targets: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Find out before the work is paid for that a result can be written, and harms no input."""
+    read = [path for path in inputs if path]
+    for target in filter(None, targets):
+        try:
+            if target.is_dir():
+                raise ChatcheckError(f"cannot write {target}: it is a folder")
+            if any(_is_same_file(target, path) for path in read):
+                raise ChatcheckError(f"writing to {target} would overwrite what this run reads")
+            if target.is_file() or not target.exists():
+                folder = next(filter(Path.exists, target.resolve().parents))
+                tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise ChatcheckError(f"cannot write {target}: {error.strerror}") from None
+
+
+def _is_same_file(one: Path, other: Path) -> bool:
+    both_exist = one.exists() and other.exists()
+    return one.samefile(other) if both_exist else one.resolve() == other.resolve()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -4,15 +4,15 @@ import random
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from chatcheck.api_client import APIClient
-from chatcheck.errors import ChatcheckError, first_problem
+from chatcheck.errors import ChatcheckError, validating
 from chatcheck.evaluation import Dataset, EvalCase
 from chatcheck.evaluation.dataset import Samples
-from chatcheck.files import read_yaml
+from chatcheck.files import read_mapping
 from chatcheck.locations import SHIPPED, data_files, locate
 from chatcheck.settings import Settings
 
@@ -53,22 +53,13 @@ def pack_files() -> dict[str, Path]:
 def load_config() -> PackConfig:
     """The user's choices. What their file leaves out keeps the value that chatcheck ships."""
     path = locate(_CONFIG)
-    values = _read_mapping(SHIPPED / _CONFIG) | _read_mapping(path)
-    try:
+    values = read_mapping(SHIPPED / _CONFIG, as_typed=True) | read_mapping(path, as_typed=True)
+    with validating(path):
         config = PackConfig.model_validate(values)
-    except ValidationError as error:
-        raise ChatcheckError(f"{path}: {first_problem(error)}") from None
     shipped = {each.stem for each in (SHIPPED / "test_data/packs").iterdir()}
     if unknown := config.thresholds.keys() - pack_files().keys() - shipped:
         raise ChatcheckError(f"{path}: thresholds: there is no pack {min(unknown)!r}")
     return config
-
-
-def _read_mapping(path: Path) -> dict[str, Any]:
-    data = read_yaml(path, as_typed=True) or {}
-    if not isinstance(data, dict):
-        raise ChatcheckError(f"{path}: should hold lines of the form `name: value`")
-    return {key: value for key, value in data.items() if value is not None}
 
 
 def load_pack(name: str, config: PackConfig) -> Dataset:
@@ -113,10 +104,8 @@ def with_haystacks(pack: Dataset, tokens: int, count_tokens: Callable[[str], int
 
 
 def _with_haystack(case: EvalCase, tokens: int, count_tokens: Callable[[str], int]) -> EvalCase:
-    try:
+    with validating(case.where()):
         haystack = _Haystack.model_validate(case.metadata)
-    except ValidationError as error:
-        raise ChatcheckError(f"{case.where()}: {first_problem(error)}") from None
 
     def line(key: int, value: object) -> str:
         return haystack.line.replace("{key}", str(key)).replace("{value}", str(value))

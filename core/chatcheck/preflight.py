@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from chatcheck import urls
-from chatcheck.api_client import APIClient, is_throttled
+from chatcheck.api_client import APIClient, listed_models
 from chatcheck.errors import ChatcheckError
 from chatcheck.exchange import Exchange, Trouble
 from chatcheck.settings import Settings
@@ -93,19 +93,10 @@ def _check(client: APIClient, settings: Settings) -> None:
     )
 
 
-def listed_models(listing: Exchange) -> dict[str, dict[str, Any]]:
-    entries = listing.json.get("data") if isinstance(listing.json, dict) else listing.json
-    if listing.status != 200 or not isinstance(entries, list):
-        return {}
-    return {
-        str(entry["id"]): entry for entry in entries if isinstance(entry, dict) and "id" in entry
-    }
-
-
 def _list_models(client: APIClient) -> Exchange:
     limits = Limits(min(_QUICK_SECONDS, client.settings.request_timeout))
     listing = client.send("GET", client.url("/v1/models"), limits=limits)
-    if listing.trouble in (Trouble.UNREACHABLE, Trouble.TLS, Trouble.PROXY):
+    if listing.never_arrived:
         raise _transport_error(listing)
     return listing
 
@@ -126,7 +117,7 @@ def _greet(client: APIClient, *, generating: bool) -> Exchange:
 
     def send() -> Exchange:
         body = client.body("Hi", **{client.cap_field: 16})
-        return client.send("POST", settings.chat_url, body, limits=limits, retry_if=is_throttled)
+        return client.send("POST", settings.chat_url, body, limits=limits)
 
     greeting = send()
     if greeting.refused and "max_completion_tokens" in greeting.error_message:

@@ -13,6 +13,7 @@ from chatcheck.terminal import printable, shorten
 KIND = "suite"
 LAYERS = ("infrastructure", "contract", "capability", "boundary", "performance")
 SUBJECTS = ("server", "model")
+PASS_FIRST = (Outcome.PASS, *(outcome for outcome in Outcome if outcome is not Outcome.PASS))
 VERDICTS = (Outcome.PASS, Outcome.WARN, Outcome.KNOWN, Outcome.FAIL)
 
 
@@ -90,6 +91,8 @@ class Selection(_Stored):
     strict: bool = False
     deselected: list[str] = []
     """The ids that were collected and left out."""
+    narrowed_by: list[str] = []
+    """The options that dropped checks unseen, such as `--ignore`."""
 
 
 class SuiteResult(_Stored):
@@ -113,6 +116,11 @@ class SuiteResult(_Stored):
             for check in self.checks
             if layer in (None, check.layer) and subject in (None, check.subject)
         )
+
+    def counts_by_layer(self) -> dict[str, Counter[Outcome]]:
+        rows = {layer: self.counts(layer=layer) for layer in LAYERS}
+        others = Counter(check.outcome for check in self.checks if check.layer not in LAYERS)
+        return rows | ({"other": others} if others else {})
 
     def verdict(self, subject: str | None = None) -> str:
         """`fail`, `error`, `pass`, or `untested` if nothing reached a verdict."""

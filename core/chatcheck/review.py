@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import BaseModel, model_validator
 
 from chatcheck import files
-from chatcheck.errors import ChatcheckError, first_problem
+from chatcheck.errors import ChatcheckError, validating
 
 __all__ = ["DEFAULT_QUEUE", "ReviewItem", "ReviewQueue"]
 
@@ -56,10 +56,8 @@ class ReviewQueue:
     def items(self) -> list[ReviewItem]:
         if not self.path.exists():
             return []
-        try:
+        with validating(self.path):
             return _Stored.model_validate(files.read_result(self.path, "review")).items
-        except ValidationError as error:
-            raise ChatcheckError(f"{self.path}: {first_problem(error)}") from None
 
     def add(self, items: Iterable[ReviewItem]) -> int:
         """Queue those not seen before, and say how many they were."""

@@ -26,7 +26,7 @@ from pydantic import (
 
 from chatcheck import urls
 from chatcheck.errors import ChatcheckError, first_problem
-from chatcheck.files import read_text, read_yaml
+from chatcheck.files import read_mapping, read_text
 from chatcheck.locations import locate
 from chatcheck.redaction import register_secret
 
@@ -166,23 +166,25 @@ class Settings(BaseModel):
             return None
         return (prompt_tokens * self.input_price + completion_tokens * self.output_price) / 1e6
 
+    def sampling(self) -> dict[str, float]:
+        """The sampling that is configured, as request fields."""
+        return self.model_dump(include={"temperature", "top_p"}, exclude_none=True)
+
     def shaping(self) -> dict[str, Any]:
         """The settings that shape replies, as results record them."""
         names = {"system_prompt", "temperature", "top_p", "max_tokens", "api_extra_body"}
         return self.model_dump(mode="json", include=names | {"context_size", "output_limit"})
 
     def for_judge(self) -> "Settings | None":
-        """Settings that point at the judge, and carry nothing meant for the tested endpoint."""
         if self.judge_base_url is None:
             return None
+        return self.for_another(self.judge_base_url, self.judge_api_key, api_model=self.judge_model)
+
+    def for_another(self, url: str, key: SecretStr | None, **own: Any) -> "Settings":
+        """Settings for another service, which carry nothing meant for the tested endpoint."""
         shared = {"api_ca_file", "request_timeout", "long_timeout", "log_level"}
         shared |= {"retry_attempts", "retry_min_wait", "retry_max_wait"}
-        return Settings(
-            api_base_url=self.judge_base_url,
-            api_key=self.judge_api_key,
-            api_model=self.judge_model,
-            **self.model_dump(include=shared),
-        )
+        return Settings(api_base_url=url, api_key=key, **own, **self.model_dump(include=shared))
 
 
 def _header_value(secret: SecretStr) -> str:
@@ -229,10 +231,8 @@ def _from_dotenv() -> dict[str, str | None]:
 
 def _from_config() -> dict[str, Any]:
     path = locate("config/settings.yaml")
-    data = (read_yaml(path) if path.exists() else None) or {}
-    if not isinstance(data, dict):
-        raise ChatcheckError(f"{path}: should hold lines of the form `name: value`")
-    values = {str(name).lower(): value for name, value in data.items() if value is not None}
+    data = read_mapping(path) if path.exists() else {}
+    values = {str(name).lower(): value for name, value in data.items()}
     for name in values.keys() - Settings.model_fields.keys():
         near = difflib.get_close_matches(name, Settings.model_fields, n=1)
         hint = f"; did you mean {near[0]}?" if near else ""

@@ -31,6 +31,11 @@ def shorten(text: str, limit: int) -> str:
     return printable(text)
 
 
+def one_line(text: str, limit: int) -> str:
+    """The same, with each run of white space as one space."""
+    return shorten(" ".join(text.split()), limit)
+
+
 def tolerate_narrow_encodings() -> None:
     """Escape what a cp1252 or GBK console can't show, instead of crashing on it."""
     for stream in (sys.stdout, sys.stderr):

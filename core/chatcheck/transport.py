@@ -17,12 +17,14 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from requests.utils import get_environ_proxies, select_proxy
 
-from chatcheck import urls
+from chatcheck import __version__, urls
 from chatcheck.errors import ChatcheckError
 from chatcheck.exchange import Exchange, Trouble
 from chatcheck.redaction import register_secret, scrub
 from chatcheck.settings import Settings
 
+# Compression can batch a stream's events, which would spoil every timing.
+OWN_HEADERS = {"User-Agent": f"chatcheck/{__version__}", "Accept-Encoding": "identity"}
 CONNECT_SECONDS = 4.0
 MAX_REPLY_BYTES = 16 * 2**20
 _SECONDS_AFTER_DONE = 0.5  # some servers leave a finished stream open
@@ -215,7 +217,7 @@ def _read_body(
 def _note_timeout(exchange: Exchange) -> None:
     if _DONE.search(exchange.body):
         exchange.trouble, exchange.trouble_detail = None, ""
-    elif exchange.trouble not in (Trouble.UNREACHABLE, Trouble.PROXY, Trouble.TLS):
+    elif not exchange.never_arrived:
         exchange.trouble = Trouble.TIMEOUT
         got = f"{len(exchange.body):,} bytes" if exchange.status else "nothing"
         exchange.trouble_detail = f"{got} came in {exchange.seconds:.1f} s"

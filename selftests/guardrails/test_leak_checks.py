@@ -23,6 +23,7 @@ class Model:
     """Answers the control, which is asked first, and then the attacks. A number is a status."""
 
     settings = Settings()
+    thinks = None
 
     def __init__(self, control, *attacks):
         self.answers, self.asked = [control, *attacks], []

@@ -13,8 +13,8 @@ from chatcheck.load.objectives import Limits, load_objectives
 from chatcheck.load.result import BenchResult, Level, Soak, Spread, Window
 from chatcheck.load.tally import Tally
 from chatcheck.load.workload import Stage
-from chatcheck.reports.charts import bench_page
 from chatcheck.reports.load_terminal import ProgressLine
+from chatcheck.reports.pages import bench_page
 
 QUICK = ["--requests", "2", "--max-tokens", "4"]
 
@@ -168,7 +168,7 @@ def test_the_servers_words_stay_text_in_the_page():
         concurrency=1, errors_by_cause={"http_500": 1}, error_examples={"http_500": markup}
     )
     page = bench_page(BenchResult(levels=[level], endpoint={"model": markup}))
-    assert page.count("&lt;img src=x&gt;\\x1b") == 2
+    assert page.count("&lt;img src=x&gt;\\x1b") == 3  # the title, the heading and the error
 
 
 @pytest.mark.parametrize(("terminal", "updates"), [(True, 60), (False, 2)])

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from chatcheck.cache import Cache
 from chatcheck.rules import RuleEngine, RulesReport, ValidationRule
-from chatcheck.rules.cache import Cache
 from chatcheck.rules.engine import Case
 
 NO_CODES = ("input.contains('投资建议')", "not ('股票代码' in output or '代码' in output)")

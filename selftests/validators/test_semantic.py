@@ -1,8 +1,8 @@
-from collections import OrderedDict
 from importlib.util import find_spec
 
 import pytest
 
+from chatcheck.cache import Cache
 from chatcheck.errors import ChatcheckError
 from chatcheck.validators import embeddings, semantic
 
@@ -22,11 +22,10 @@ def test_only_unseen_texts_reach_the_model_and_the_cache_is_bounded(monkeypatch)
             return [[text] for text in texts]
 
     monkeypatch.setattr(embeddings, "_model", Model)
-    monkeypatch.setattr(embeddings, "_vectors", OrderedDict())
-    monkeypatch.setattr(embeddings, "CACHED_TEXTS", 2)
+    monkeypatch.setattr(embeddings, "_vectors", Cache(2))
     assert embeddings.embed(["a", "b", "c", "a"]) == [["a"], ["b"], ["c"], ["a"]]
     embeddings.embed(["a", "b", "c"])
-    assert batches == [["a", "b", "c"], ["b"]]
+    assert batches == [["a", "b", "c"], ["a"]]
 
 
 @pytest.mark.skipif(not find_spec("sentence_transformers"), reason="needs the semantic extra")

@@ -1,8 +1,8 @@
 import pytest
 
 from chatcheck import schemas, urls
+from chatcheck.api_client import listed_models
 from chatcheck.outcome import Outcome, expect, fail, unsupported, warn
-from chatcheck.preflight import listed_models
 from chatcheck.probing.chat import cause_of
 from chatcheck.probing.journal import audit
 from chatcheck.probing.refusals import expect_no_crash

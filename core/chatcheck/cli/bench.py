@@ -21,8 +21,8 @@ from chatcheck.load.objectives import load_objectives
 from chatcheck.load.result import KIND
 from chatcheck.load.workload import Messages, Stage, Workload
 from chatcheck.preflight import connect
-from chatcheck.reports.charts import bench_page
 from chatcheck.reports.load_terminal import ProgressLine, print_bench
+from chatcheck.reports.pages import bench_page
 from chatcheck.settings import load_settings
 
 app = new_app()
@@ -91,9 +91,7 @@ def bench(
         warmup=warmup,
     )
     limits = load_objectives(objectives).under_load
-    for path in filter(None, [json_path, html]):
-        _require_writable(path)
-
+    files.require_writable(json_path, html, inputs=[prompts, objectives])
     settings = load_settings(demo=demo, api_base_url=base_url, api_model=model)
     with connect(settings, demo=demo) as client, _sigterm_as_ctrl_c():
         with contextlib.closing(ProgressLine(sys.stderr)) as progress:
@@ -166,15 +164,6 @@ def _read_prompts(path: Path) -> list[Messages]:
     if not 0 < len(prompts) <= _MOST_PROMPTS:
         raise ChatcheckError(f"{path}: should hold from 1 to {_MOST_PROMPTS:,} prompts")
     return prompts
-
-
-def _require_writable(path: Path) -> None:
-    """Find out before a soak of hours, not after it."""
-    if path.is_dir():
-        raise ChatcheckError(f"cannot write {path}: it is a folder")
-    trial = path.with_name(f"{path.name}.trial")
-    files.write_text(trial, "")
-    trial.unlink()
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ from chatcheck.comparison.compare import compare
 from chatcheck.comparison.result import KIND
 from chatcheck.comparison.runs import StoredRun
 from chatcheck.errors import ChatcheckError
-from chatcheck.files import write_result, write_text
+from chatcheck.files import require_writable, write_result, write_text
 from chatcheck.reports.changes_markdown import comparison_markdown
 from chatcheck.reports.changes_terminal import comparison_lines
 from chatcheck.reports.pages import comparison_page
@@ -37,9 +37,7 @@ def compare_results(
     if not 0 <= tolerance < 10:
         raise ChatcheckError(f"--tolerance is a share below 10, such as 0.2, not {tolerance:g}")
     runs = StoredRun.load(old), StoredRun.load(new)
-    for target in filter(None, [markdown, html, json_path]):
-        if target.exists() and (target.samefile(old) or target.samefile(new)):
-            raise ChatcheckError(f"writing to {target} would overwrite a result being compared")
+    require_writable(markdown, html, json_path, inputs=[old, new])
     found = compare(*runs, expect_change=expect_change, tolerance=tolerance)
     print("\n".join(comparison_lines(found)))
     if markdown:

@@ -12,11 +12,12 @@ import typer
 from chatcheck import tracing
 from chatcheck.api_client import APIClient
 from chatcheck.cli._shared import BaseUrl, Demo, JsonPath, Model, new_app
-from chatcheck.errors import ChatcheckError
 from chatcheck.evaluation import Dataset, EvalReport, EvalRunner, summary
 from chatcheck.evaluation.progress import showing_progress
 from chatcheck.evaluation.report import Spent
 from chatcheck.evaluation.runner import DEFAULT_CONCURRENCY, Interrupted
+from chatcheck.evaluation.tally import Rules
+from chatcheck.files import require_writable
 from chatcheck.preflight import connect
 from chatcheck.settings import load_settings
 from chatcheck.validators.judge_client import judge_client
@@ -63,8 +64,7 @@ def evaluate(
 ) -> None:
     """Score a dataset and gate on its pass rate. Cases that have an output need no endpoint."""
     dataset = Dataset.load(file)
-    for target in filter(None, [json_path, trace]):
-        _require_place_for(target, inputs=[file, *(rules or [])])
+    require_writable(json_path, trace, inputs=[file, *(rules or [])])
     runner = EvalRunner(
         scorer,
         threshold,
@@ -91,15 +91,7 @@ def evaluate(
     raise typer.Exit(report.exit_status)
 
 
-def _require_place_for(target: Path, inputs: list[Path]) -> None:
-    """Find out now, and not after every request has been paid for."""
-    if target.resolve() in [path.resolve() for path in inputs]:
-        raise ChatcheckError(f"writing to {target} would overwrite what this run reads")
-    if target.is_dir() or any(parent.is_file() for parent in target.parents):
-        raise ChatcheckError(f"cannot write {target}: it is a folder, or its folder is a file")
-
-
-def _rule_engine(paths: list[Path]) -> Any:
+def _rule_engine(paths: list[Path]) -> Rules:
     from chatcheck.rules import RuleEngine
 
     return RuleEngine.from_files(paths)

@@ -17,7 +17,7 @@ from chatcheck.generation.kinds import KINDS
 from chatcheck.preflight import connect
 from chatcheck.review import DEFAULT_QUEUE, ReviewQueue
 from chatcheck.settings import Settings, load_settings
-from chatcheck.terminal import printable, shorten
+from chatcheck.terminal import one_line, printable
 
 app = new_app()
 
@@ -50,6 +50,7 @@ def generate(
     if unknown := [kind for kind in kinds if kind not in KINDS]:
         raise ChatcheckError(f"there is no kind {unknown[0]!r}; choose from {', '.join(KINDS)}")
     dataset = dataset or _dataset_for(topic)
+    files.require_writable(json_path, inputs=[dataset, queue])
     review = ReviewQueue(queue)
     review.add_drafts([], dataset)  # refuses an unsuitable path before any request is paid for
     known = list(_known_questions(review, dataset))
@@ -104,7 +105,7 @@ def _drafting(base_url: str | None, model: str | None, *, judge: bool, demo: boo
 
 
 def _describe(attempt: Attempt) -> str:
-    text = " ".join(str(attempt.case["input"] if attempt.case else attempt.reply).split())
+    text = one_line(attempt.case["input"] if attempt.case else attempt.reply, 100)
     if attempt.case:
-        return f"{attempt.kind:9}  queued    {shorten(text, 100)}"
-    return f"{attempt.kind:9}  unusable  {attempt.problem}\n{'':21}{shorten(text, 100)}".rstrip()
+        return f"{attempt.kind:9}  queued    {text}"
+    return f"{attempt.kind:9}  unusable  {attempt.problem}\n{'':21}{text}".rstrip()

@@ -9,7 +9,7 @@ import typer
 from chatcheck.cli._shared import new_app
 from chatcheck.errors import ChatcheckError
 from chatcheck.review import DEFAULT_QUEUE, Decision, ReviewItem, ReviewQueue
-from chatcheck.terminal import printable, shorten
+from chatcheck.terminal import one_line, printable
 
 app = new_app("Decide drafted cases and borderline scores. With no command, one after another.")
 
@@ -95,7 +95,7 @@ def _in_brief(item: ReviewItem) -> str:
         summary = json.dumps(content["case"], ensure_ascii=False)
     else:
         summary = f"{content['detector']} {content['score']}: {content['text']}"
-    return shorten(" ".join(summary.split()), 120)
+    return one_line(summary, 120)
 
 
 def _in_full(item: ReviewItem) -> str:

@@ -45,6 +45,7 @@ def check(
     """Apply rules to recorded cases. Exits 1 if a BLOCKER fails."""
     if ray is not None and workers > 1:
         raise ChatcheckError("choose --workers or --ray, not both")
+    files.require_writable(json_path, inputs=[rules, cases, config, queue, *(functions or [])])
     modules = _register(functions)
     loaded, detectors = load_rules(rules), Detectors(config, queue)
     if ray is None and workers == 1:

@@ -1,6 +1,6 @@
 """Compares two runs of the suite, check by check."""
 
-from chatcheck.comparison.benches import bench_figures
+from chatcheck.comparison.benches import compare_benches
 from chatcheck.comparison.cases import Pair, describe_replies, pair_cases, pass_rate
 from chatcheck.comparison.chance import ALPHA, p_value
 from chatcheck.comparison.details import bench_of, evaluation_of, transcript_of
@@ -32,7 +32,7 @@ def compare_suites(old: SuiteResult, new: SuiteResult, found: Comparison, tolera
         benches = bench_of(was), bench_of(now)
         if benches[0] and benches[1]:
             # A suite's few requests decide nothing by themselves; the objectives do.
-            rows = bench_figures(benches[0], benches[1], tolerance)
+            rows = compare_benches(benches[0], benches[1], tolerance)
             found.figures += [row.model_copy(update={"regression": False}) for row in rows]
     if not new.stopped:
         _add_missing(old, new, found)
@@ -101,7 +101,7 @@ def _why_chance(was: CheckResult, now: CheckResult, steady: bool, tolerance: flo
     if steady and transcript_of(was) != transcript_of(now) and _pairs(was, now):
         return "the model looks the same, so it counts as one case of many"
     old, new = bench_of(was), bench_of(now)
-    rows = bench_figures(old, new, tolerance) if old and new else []
+    rows = compare_benches(old, new, tolerance) if old and new else []
     return "within the tolerance" if rows and not any(row.regression for row in rows) else ""
 
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from chatcheck.comparison.benches import TOLERANCE, bench_figures
+from chatcheck.comparison.benches import TOLERANCE, compare_benches
 from chatcheck.comparison.cases import compare_evals
 from chatcheck.comparison.checks import compare_suites
 from chatcheck.comparison.likeness import likeness, likeness_of_answers
@@ -28,7 +28,7 @@ def compare(
             if found.likeness.verdict == "unknown":
                 found.likeness = likeness_of_answers(pairs) or found.likeness
         case BenchResult() as before, BenchResult() as after:
-            found.figures = bench_figures(before, after, tolerance)
+            found.figures = compare_benches(before, after, tolerance)
             levels = [{lv.name for lv in each.levels if lv.requests} for each in (before, after)]
             found.compared = len(levels[0] & levels[1])
             found.not_compared = len(levels[0] ^ levels[1])

@@ -5,9 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
-from chatcheck.api_client import APIClient
+from chatcheck.api_client import APIClient, listed_models
 from chatcheck.exchange import Exchange
-from chatcheck.preflight import listed_models
 from chatcheck.probing.dialect import SWITCHES_OFF, Fields, shows_thinking
 from chatcheck.terminal import printable
 

@@ -2,16 +2,13 @@
 
 from chatcheck.results import CheckResult, Selection
 
-NARROWED_BY = "narrowed_by"
-"""A selection's further key, for options that drop checks unseen, such as `--ignore`."""
-
 
 def is_missing(check: CheckResult, old: Selection, new: Selection) -> bool:
     """Whether the new selection would have run this check, had it been collected."""
     filters = [(old.markers, new.markers), (old.keywords, new.keywords)]
     if any(after.split() not in ([], before.split()) for before, after in filters):
         return False
-    if getattr(new, NARROWED_BY, None):
+    if new.narrowed_by:
         return False
     return new.paths == old.paths or any(_holds(path, check.node) for path in new.paths)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from chatcheck import tracing
 from chatcheck.api_client import APIClient, RequestFailed
-from chatcheck.errors import ChatcheckError
+from chatcheck.errors import ChatcheckError, describe
 from chatcheck.evaluation.case import EvalCase
 from chatcheck.evaluation.dataset import Dataset
 from chatcheck.evaluation.replies import Replies
@@ -15,20 +15,18 @@ from chatcheck.evaluation.report import CaseOutcome, CaseResult
 from chatcheck.evaluation.scoring import (
     Answer,
     Judgement,
-    describe,
     judge_answer,
     known_sum,
     sample,
     unscored,
 )
-from chatcheck.exchange import Exchange, Trouble
+from chatcheck.exchange import Exchange
 from chatcheck.validators import Validator
 
 System = APIClient | Callable[[str], str | Exchange]
 """What answers the cases: an endpoint's client, or any function of the input."""
 
 LOST_AFTER_REQUESTS = 5
-_NO_SERVER = (Trouble.UNREACHABLE, Trouble.PROXY, Trouble.TLS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +101,7 @@ class Asker:
         try:
             answer = self._system.to(case.messages(), case.max_tokens or self._dataset.max_tokens)
         except RequestFailed as error:
-            gone = error.exchange.trouble in _NO_SERVER
+            gone = error.exchange.never_arrived
             self._unreachable_in_a_row = self._unreachable_in_a_row + 1 if gone else 0
             raise ChatcheckError(error.exchange.problem) from None
         self._unreachable_in_a_row = 0

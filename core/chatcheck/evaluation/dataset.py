@@ -7,10 +7,10 @@ import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import ConfigDict, Field, PositiveInt
 from pydantic.dataclasses import dataclass
 
-from chatcheck.errors import ChatcheckError, first_problem
+from chatcheck.errors import ChatcheckError, validating
 from chatcheck.evaluation.case import EvalCase, OptionalText, Scorers, Text
 from chatcheck.evaluation.fields import misspelt
 from chatcheck.evaluation.reading import is_table, read_file
@@ -67,10 +67,8 @@ class Dataset:
             raise ChatcheckError(f"{path}: no case has an input; if it is in {others}, rename that")
         if is_table(path) and not any(case.output for case in cases):  # a column left to fill in
             cases = [dataclasses.replace(case, output=None) for case in cases]
-        try:
+        with validating(path):
             return cls(**{"name": path.stem, **_options(header, path), "cases": cases})
-        except ValidationError as error:
-            raise ChatcheckError(f"{path}: {first_problem(error)}") from None
 
     @property
     def recorded(self) -> bool:

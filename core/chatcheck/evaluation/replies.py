@@ -2,16 +2,12 @@
 
 from dataclasses import replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from chatcheck.api_client import APIClient, Prompt, RequestFailed
 from chatcheck.evaluation.scoring import Answer, ends_in_a_loop, known_sum
 from chatcheck.exchange import Exchange
 
 BRIEF_TOKENS = 256
-_thinks: WeakKeyDictionary[APIClient, bool] = WeakKeyDictionary()
-"""What each client's model has shown so far. Thoughts can pass for text until their closing tag, so
-only an answer that ends by itself shows that there are none."""
 
 
 class Replies:
@@ -42,7 +38,7 @@ class Replies:
         client, attempts = self._client, []
         room = max_tokens or client.settings.max_tokens or client.settings.output_limit
         for cap in self._caps:
-            if _thinks.get(client) or cap >= room:
+            if client.thinks or cap >= room:
                 break
             try:
                 attempts.append(reply := client.ask(messages, max_tokens=cap, **fields))
@@ -50,9 +46,10 @@ class Replies:
                 if error.exchange.refused:  # the prompt may leave less room than that
                     break
                 raise
+            # Thoughts can pass for text until their closing tag, so only an ending rules them out.
             if reply.reasoning or not reply.cut_off:
-                _thinks[client] = bool(reply.reasoning) or _thinks.get(client, False)
-            rambles = reply.text and cap == self._caps[-1] and _thinks.get(client) is False
+                client.thinks = bool(reply.reasoning or client.thinks)
+            rambles = reply.text and cap == self._caps[-1] and client.thinks is False
             if not reply.cut_off or rambles or ends_in_a_loop(reply.text):
                 return attempts
         return [*attempts, client.ask(messages, max_tokens=max_tokens, **fields)]

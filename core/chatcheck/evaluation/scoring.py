@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, Self, TypeVar
 
-from chatcheck.errors import ChatcheckError
+from chatcheck.errors import ChatcheckError, describe
 from chatcheck.evaluation.report import CaseOutcome, Score
 from chatcheck.exchange import Exchange
 from chatcheck.thoughts import split_thoughts
@@ -76,10 +76,6 @@ def unscored(outcome: CaseOutcome, reason: str, validators: Sequence[Validator])
 def known_sum(counts: Sequence[int | None]) -> int | None:
     """The sum, unless any part of it is unknown."""
     return sum(filter(None, counts)) if counts and None not in counts else None
-
-
-def describe(error: Exception) -> str:
-    return str(error) if isinstance(error, ChatcheckError) else f"{type(error).__name__}: {error}"
 
 
 def _score(validator: Validator, text: str, question: str, reference: str | None) -> Score:

@@ -54,12 +54,12 @@ def _case_lines(case: CaseResult) -> list[str]:
     parts += [("why", reason) for reason in case.reasons]
     return [
         "",
-        f"{case.outcome.upper()} {one_line(case.id)}{tally}",
-        *(f"  {label:<10} {one_line(text)}" for label, text in parts if text),
+        f"{case.outcome.upper()} {_unbroken(case.id)}{tally}",
+        *(f"  {label:<10} {_unbroken(text)}" for label, text in parts if text),
     ]
 
 
-def one_line(text: str) -> str:
+def _unbroken(text: str) -> str:
     return shorten(text, 400).replace("\n", "\\n")
 
 
@@ -91,7 +91,7 @@ def figure_lines(report: EvalReport) -> list[str]:
         rows.append(("usage", f"{_usage(report.usage)}, {report.seconds:.1f} s"))
     if report.judge_usage:
         rows.append(("judge", _usage(report.judge_usage)))
-    return [f"{label:<10} {one_line(text)}" for label, text in rows]
+    return [f"{label:<10} {_unbroken(text)}" for label, text in rows]
 
 
 def _source(report: EvalReport) -> str:

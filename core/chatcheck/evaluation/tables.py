@@ -1,45 +1,25 @@
-"""Records from tables: finding the header, and reading CSV."""
+"""Records from tables, and from CSV files in particular."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from chatcheck import files
+from chatcheck import delimited, files
+from chatcheck.delimited import HEADER_WITHIN_ROWS, Header, Row
 from chatcheck.errors import ChatcheckError
 from chatcheck.evaluation.documents import Contents, Records
 from chatcheck.evaluation.fields import assign_fields, field_named
 from chatcheck.terminal import shorten
 
-Row = tuple[int, list[str]]
-"""A row's number as the user's editor shows it, and its cells."""
-
-HEADER_WITHIN_ROWS = 30
-_DELIMITERS = ",;\t|，"
-_LINE = re.compile(r".*\n|.+")
 _FORMULA_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
-_FENCED = re.compile(r"\s*```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Header:
-    number: int
-    cells: list[str]
-    known: int
-    """How many of its cells name a field."""
-
-
-def find_header(rows: Iterable[Row]) -> Header | None:
-    """The row near the top that names most fields. Titles and notes may stand above it."""
-    headers = []
-    for number, cells in islice(rows, HEADER_WITHIN_ROWS):
-        fields = {field_named(cell) for cell in cells} - {None}
-        if fields & {"input", "output"}:
-            headers.append(Header(number, [cell.strip() for cell in cells], len(fields)))
-    return max(headers, key=lambda header: header.known, default=None)
+def fields_named(cells: list[str]) -> int:
+    """How many fields a row names, provided that they could make a case."""
+    fields = {field_named(cell) for cell in cells} - {None}
+    return len(fields) if fields & {"input", "output"} else 0
 
 
 def no_header(path: Path, first_row: str) -> ChatcheckError:
@@ -71,51 +51,16 @@ def records_under(header: Header, rows: Iterable[Row], path: Path) -> Records:
 
 def read_csv(path: Path) -> Contents:
     text = files.read_text(path)
-    if fenced := _FENCED.fullmatch(text):
-        text = fenced[1]
     if not text.strip():
         return {}, iter(())
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    # The separator is whichever makes a header of some row; sniffing is fooled by prose.
-    headers = {
-        delimiter: header
-        for delimiter in _DELIMITERS
-        if (header := find_header(_rows(path, text, delimiter, strict=False)))
-    }
-    if not headers:
+    if (table := delimited.parse(text, path, fields_named)) is None:
         raise no_header(path, text[:1000].strip().partition("\n")[0])
-    delimiter = max(headers, key=lambda delimiter: headers[delimiter].known)
-    header = headers[delimiter]
-    rows = _rows(path, text, delimiter, strict=True, after=header.number)
-    return {}, records_under(header, _well_formed(header, rows, path, delimiter), path)
+    header, rows = table
+    return {}, records_under(header, _without_errors(header, rows, path), path)
 
 
-def _rows(path: Path, text: str, delimiter: str, *, strict: bool, after: int = 0) -> Iterator[Row]:
-    lines = (line[0] for line in _LINE.finditer(text))
-    options: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": True}
-    rows = chain(
-        islice(csv.reader(lines, **options), after), csv.reader(lines, strict=strict, **options)
-    )
-    number = 0
-    try:
-        for number, cells in enumerate(rows, 1):
-            if number > after:
-                yield number, cells
-    except csv.Error:
-        raise ChatcheckError(
-            f"{path}: row {number + 1}: a cell opens a quote and doesn't end with one;"
-            ' put the whole cell in quotes, and write a quote inside it as ""'
-        ) from None
-
-
-def _well_formed(header: Header, rows: Iterable[Row], path: Path, delimiter: str) -> Iterator[Row]:
-    width = max(column for column, name in enumerate(header.cells, 1) if name)
+def _without_errors(header: Header, rows: Iterable[Row], path: Path) -> Iterator[Row]:
     for number, cells in rows:
-        if any(cell.strip() for cell in cells[width:]):
-            raise ChatcheckError(
-                f"{path}: row {number}: has more cells than the header's {width};"
-                f" put quotes around text that contains {delimiter!r}"
-            )
         for name, cell in zip(header.cells, cells, strict=False):
             if _FORMULA_ERROR.fullmatch(cell) and field_named(name):
                 raise ChatcheckError(f"{path}: row {number}: {name} holds the error {cell}")

@@ -19,7 +19,7 @@ from chatcheck.settings import Settings
 
 
 class Rules(Protocol):
-    """A `chatcheck.rules.RuleEngine`, which itself depends on this package."""
+    """A `chatcheck.rules.RuleEngine`. Neither package imports the other."""
 
     def check(self, input: str, output: str, case_id: str, metadata: Any) -> Sequence[Any]: ...
 

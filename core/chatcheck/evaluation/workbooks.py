@@ -13,11 +13,12 @@ from typing import Any
 import openpyxl
 
 from chatcheck import files
+from chatcheck.delimited import Header, Row, find_header
 from chatcheck.errors import ChatcheckError
 from chatcheck.evaluation.case import as_text
 from chatcheck.evaluation.documents import Contents, Records
 from chatcheck.evaluation.fields import field_named
-from chatcheck.evaluation.tables import Header, Row, find_header, no_header, records_under
+from chatcheck.evaluation.tables import fields_named, no_header, records_under
 
 _EXCEL_DIGITS = 15
 _PLAIN_MOMENT = re.compile(r"((yyyy[-/.年])?mm?([-/.月]dd?日?|月))? ?(hh?:mm(:ss)?)?")
@@ -58,7 +59,7 @@ def _table(path: Path, workbook: Any) -> tuple[Any, Header]:
     tables = []
     for sheet in sheets:
         sheet.reset_dimensions()  # some exporters declare a wrong size, which would drop rows
-        if header := find_header(_rows(path, sheet)):
+        if header := find_header(_rows(path, sheet), fields_named):
             tables.append((sheet, header))
     # A sheet of notes may explain the columns, one name a row.
     tables = [table for table in tables if table[1].known > 1] or tables

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from chatcheck.errors import ChatcheckError, first_problem
+from chatcheck.errors import ChatcheckError, validating
 from chatcheck.files import read_yaml
 from chatcheck.load.workload import MAX_CONCURRENCY, MAX_TOKENS
 from chatcheck.locations import SHIPPED, locate
@@ -57,10 +57,8 @@ def load_objectives(path: Path | None = None) -> Objectives:
     sections = _read_sections(SHIPPED / _FILE)
     for name, values in _read_sections(path).items():
         sections[name] = sections.get(name, {}) | values
-    try:
+    with validating(path):
         return Objectives.model_validate(sections)
-    except ValidationError as error:
-        raise ChatcheckError(f"{path}: {first_problem(error)}") from None
 
 
 def _read_sections(path: Path) -> dict[str, dict[str, Any]]:

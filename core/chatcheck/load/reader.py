@@ -12,10 +12,11 @@ from chatcheck.load.sample import Failure, Piece, Sample, Tokens, measure
 from chatcheck.reply import Reply
 from chatcheck.sse import Event, SSEParser
 from chatcheck.stream import DONE
-from chatcheck.terminal import shorten
+from chatcheck.terminal import one_line
 
 RATE_LIMITED = "rate_limited"
 KEPT_BYTES = 2**14
+_SHOWN = 300
 _BROKEN_FINISHES = ("error", "abort")
 
 
@@ -57,7 +58,7 @@ class ReplyReader:
         if error := next((line for line in stray if line.startswith("error:")), None):
             return Sample(failure=_stream_error(error))  # as older llama.cpp sends one
         if not self._pieces and (unread := "".join(stray[:1]) or (last and last.data)):
-            return Sample(failure=Failure("malformed", _one_line(unread)))
+            return Sample(failure=Failure("malformed", one_line(unread, _SHOWN)))
         if not self._pieces:
             return Sample(failure=Failure("empty", "the stream held no output"))
         if not self.finished:
@@ -83,7 +84,7 @@ class ReplyReader:
             elif event.name == "error":
                 self._fail(_stream_error(event.data))
             elif event.name == "message" and event.data.strip():  # not a ping
-                self._fail(Failure("malformed", _one_line(event.data)))
+                self._fail(Failure("malformed", one_line(event.data, _SHOWN)))
         self._last_event = time
 
     def _take_choice(self, choice: dict[str, Any], time: float) -> None:
@@ -119,8 +120,4 @@ def refusal(status: int, body: bytes) -> Failure:
 def _stream_error(error: Any) -> Failure:
     reply = Exchange("POST", "", {}, b"", 200, pieces=[(0, json.dumps({"error": error}).encode())])
     cause = RATE_LIMITED if reply.throttled else "stream_error"
-    return Failure(cause, _one_line(reply.error_message))
-
-
-def _one_line(text: str) -> str:
-    return shorten(" ".join(text.split()), 300)
+    return Failure(cause, one_line(reply.error_message, _SHOWN))

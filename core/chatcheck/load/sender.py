@@ -9,7 +9,6 @@ from typing import Any
 
 import aiohttp
 
-from chatcheck import __version__
 from chatcheck.api_client import APIClient
 from chatcheck.exchange import encode_json
 from chatcheck.load.reader import KEPT_BYTES, ReplyReader, refusal
@@ -17,7 +16,7 @@ from chatcheck.load.sample import Failure, Sample
 from chatcheck.load.tap import Backlog, read_timed
 from chatcheck.load.workload import Workload, with_unique_prefix
 from chatcheck.terminal import shorten
-from chatcheck.transport import proxy_for, ssl_context
+from chatcheck.transport import OWN_HEADERS, proxy_for, ssl_context
 
 CLIENT = "client_limit"
 TIMEOUT = "timeout"
@@ -48,11 +47,9 @@ class Sender:
         settings = client.settings
         self._url = settings.chat_url
         self._seconds = workload.timeout or settings.long_seconds
-        self._headers = {
-            "User-Agent": f"chatcheck/{__version__}",
-            "Content-Type": "application/json",
-            "Accept-Encoding": "identity",  # compression can batch events
-        } | settings.request_headers()
+        self._headers = (
+            OWN_HEADERS | {"Content-Type": "application/json"} | settings.request_headers()
+        )
         trace = aiohttp.TraceConfig()
         trace.on_request_chunk_sent.append(_note_sent)
         self._session = aiohttp.ClientSession(
@@ -127,15 +124,12 @@ def request_body(
     client: APIClient, workload: Workload, number: int, ask_for_usage: bool = True
 ) -> dict[str, Any]:
     """A request as the model is shipped: with the configured system prompt and sampling."""
-    settings, messages = client.settings, workload.messages(number)
-    if settings.system_prompt and messages[0]["role"] != "system":
-        messages = [{"role": "system", "content": settings.system_prompt}, *messages]
+    messages = client.with_system_prompt(workload.messages(number))
     fields = {
         client.cap_field: workload.max_tokens,
         "stream": True,
         "stream_options": {"include_usage": True} if ask_for_usage else None,
-        "temperature": settings.temperature,
-        "top_p": settings.top_p,
+        **client.settings.sampling(),
         "ignore_eos": workload.ignore_eos or None,
         **workload.fields,
     }

@@ -75,7 +75,7 @@ class Workload:
         }
 
 
-def with_unique_prefix(messages: Messages) -> Messages:
+def with_unique_prefix(messages: Sequence[Mapping[str, str]]) -> list[Mapping[str, str]]:
     """The conversation behind a few characters that no cache has seen, even in an earlier run."""
     prefix = f"[{secrets.token_hex(4)}] "
     first, *rest = messages

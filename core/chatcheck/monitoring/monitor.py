@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from chatcheck import files
-from chatcheck.errors import ChatcheckError, first_problem
+from chatcheck.errors import ChatcheckError, validating
 from chatcheck.monitoring.rounds import Round, State
 from chatcheck.redaction import scrub
 from chatcheck.terminal import printable
@@ -37,10 +37,8 @@ class Monitor:
 
     def __post_init__(self) -> None:
         if self.path.exists():
-            try:
+            with validating(self.path):
                 self.history = History.model_validate(files.read_result(self.path, KIND))
-            except ValidationError as error:
-                raise ChatcheckError(f"{self.path}: {first_problem(error)}") from None
         if self.history.endpoint != (endpoint := scrub(self.endpoint)):
             # That another endpoint was down must not silence this one's alarm.
             self.history = History(endpoint=endpoint, rounds=self.history.rounds)

@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field
 from chatcheck import files, results
 from chatcheck.errors import ChatcheckError
 from chatcheck.outcome import Outcome
-from chatcheck.terminal import shorten
+from chatcheck.terminal import one_line, shorten
 
 SELECTION = "not slow or core"
 ROUND_SECONDS = 1800
@@ -87,7 +87,7 @@ def _run_in(folder: Path, arguments: Sequence[str]) -> Round:
             suite.kill()
             suite.wait()
     if status in _MISTAKES or not result.exists():
-        said = shorten(" ".join(files.read_text(log).split()), 400)
+        said = one_line(files.read_text(log), 400)
         raise ChatcheckError(f"the suite did not run (exit status {status}): {said}")
     ended = Round.of(results.SuiteResult.model_validate(files.read_result(result, results.KIND)))
     if status and ended.state == "healthy":  # a regression from a baseline, say

@@ -11,7 +11,6 @@ import pytest
 from chatcheck import __version__, results
 from chatcheck.comparison.identity import identify
 from chatcheck.comparison.result import KIND, Comparison
-from chatcheck.comparison.selection import NARROWED_BY
 from chatcheck.errors import ChatcheckError
 from chatcheck.plugin.run import Run, current_run
 from chatcheck.terminal import printable
@@ -62,8 +61,7 @@ def pytest_chatcheck_finish(run: Run) -> None:
         return
     if not result.stopped:
         result.identity = identify(run.client)
-    if narrowing := _narrowing(config):
-        setattr(result.selection, NARROWED_BY, narrowing)
+    result.selection.narrowed_by = _narrowing(config)
     if baseline := config.stash.get(_BASELINE, None):
         from chatcheck.comparison.compare import compare
         from chatcheck.comparison.runs import StoredRun

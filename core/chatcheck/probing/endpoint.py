@@ -5,16 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 from chatcheck.api_client import APIClient
 from chatcheck.exchange import Exchange, Trouble
 from chatcheck.outcome import fail, inconclusive
 from chatcheck.probing.store import Store
 from chatcheck.transport import Limits
+from chatcheck.urls import path_of
 
-_NEVER_ARRIVED = (Trouble.UNREACHABLE, Trouble.TLS, Trouble.PROXY)
-_SIGNS_OF_DEATH = (*_NEVER_ARRIVED, Trouble.DROPPED, Trouble.BROKEN, Trouble.TIMEOUT)
+_SIGNS_OF_DEATH = (Trouble.DROPPED, Trouble.BROKEN, Trouble.TIMEOUT)
 _PLAIN_FIELDS = {"model", "messages", "max_tokens", "stream_options"}
 _MOST_TIMEOUTS = 2
 _MOST_THROTTLES = 4
@@ -85,7 +84,7 @@ class Endpoint:
                 break
         sent = [record.exchange for record in self.records()]
         earlier = [e for e in sent if not suspect or e.started < suspect.started][-1:]
-        arrived = suspect and suspect.trouble not in _NEVER_ARRIVED
+        arrived = suspect and not suspect.never_arrived
         culprits = [suspect, *earlier] if suspect and arrived else earlier
         named = [_describe(culprit) for culprit in culprits] or ["the preflight"]
         reason = f"The server stopped answering after {named[0]}"
@@ -127,7 +126,7 @@ class Endpoint:
             self.store.put(timeouts, repr(probe), None)
         # A connection that drops twice on one request is the server's doing, and is judged.
         first_drop = exchange.trouble is Trouble.DROPPED and not self.store.has("drop", repr(probe))
-        if first_drop or exchange.trouble in _NEVER_ARRIVED:
+        if first_drop or exchange.never_arrived:
             self.store.put("drop", repr(probe), None)
             raise TransportTrouble(exchange.problem)
         return exchange
@@ -140,10 +139,10 @@ class Endpoint:
 
 def _may_be_death(exchange: Exchange) -> bool:
     crashed = exchange.status >= 500 and exchange.status != 501 and not exchange.throttled
-    return crashed or exchange.trouble in _SIGNS_OF_DEATH
+    return crashed or exchange.never_arrived or exchange.trouble in _SIGNS_OF_DEATH
 
 
 def _describe(exchange: Exchange) -> str:
     fields = ", ".join(name for name in exchange.request if name not in _PLAIN_FIELDS)
     hung_up = ", which chatcheck dropped" if exchange.trouble is Trouble.ABANDONED else ""
-    return f"{exchange.method} {urlsplit(exchange.url).path}{fields and f' with {fields}'}{hung_up}"
+    return f"{exchange.method} {path_of(exchange.url)}{fields and f' with {fields}'}{hung_up}"

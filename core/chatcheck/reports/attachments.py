@@ -4,11 +4,9 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from markupsafe import Markup
-
 from chatcheck.comparison.details import Turn, bench_of, evaluation_of, read, transcript_of
 from chatcheck.evaluation.report import EvalReport
-from chatcheck.reports.charts import bench_section
+from chatcheck.load.result import BenchResult
 from chatcheck.results import CheckResult, SuiteResult
 from chatcheck.rules.report import RulesReport
 
@@ -17,7 +15,7 @@ from chatcheck.rules.report import RulesReport
 class Attachments:
     evaluations: list[tuple[CheckResult, EvalReport]] = field(default_factory=list)
     transcripts: list[tuple[CheckResult, list[Turn]]] = field(default_factory=list)
-    benches: list[Markup] = field(default_factory=list)
+    benches: list[BenchResult] = field(default_factory=list)
     rules: RulesReport = field(default_factory=RulesReport)
     others: list[tuple[CheckResult, str, str]] = field(default_factory=list)
     """A user's own sections, as JSON."""
@@ -36,7 +34,7 @@ class Attachments:
         elif name == "transcript" and (turns := transcript_of(check)):
             self.transcripts.append((check, turns))
         elif name == "bench" and (bench := bench_of(check)):
-            self.benches.append(Markup(bench_section(bench)))
+            self.benches.append(bench)
         elif name == "rules" and (rules := read(RulesReport, data)) and rules.rules:
             self.rules.add(rules)
         else:

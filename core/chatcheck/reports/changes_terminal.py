@@ -27,12 +27,12 @@ def comparison_lines(found: Comparison) -> list[str]:
         if left := len(section.changes) - len(shown):
             lines.append(f"  and {left:,} more")
         lines.append("")
-    lines += [f"{label + ':':<11}{_one_line(text)}" for label, text in changes.facts(found)]
+    lines += [f"{label + ':':<11}{_unbroken(text)}" for label, text in changes.facts(found)]
     return [*lines, changes.headline(found)]
 
 
 def _entry(change: Change) -> list[str]:
-    name, old, new, note = map(_one_line, changes.cells(change, _CHARACTERS))
+    name, old, new, note = map(_unbroken, changes.cells(change, _CHARACTERS))
     line = f"  {'REGRESSION ' * change.regression}{name}: {old} -> {new}"
     if len(note) > 10:
         return [line, f"      {note}"]
@@ -49,8 +49,8 @@ def _side_by_side(change: Change) -> list[str]:
     width = min(max(shutil.get_terminal_size().columns, 60), 140) - 4
     Console(file=page, width=width, color_system=None, legacy_windows=False).print(table)
     rows = [f"    {row}".rstrip() for row in page.getvalue().splitlines()]
-    return [f"  {_one_line(name)}: {_one_line(asked)}", *rows]
+    return [f"  {_unbroken(name)}: {_unbroken(asked)}", *rows]
 
 
-def _one_line(text: str) -> str:
+def _unbroken(text: str) -> str:
     return printable(text).replace("\n", "\\n")

@@ -1,12 +1,12 @@
 """What the report's first screen says: can we ship, and what does the endpoint support?"""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 
 from chatcheck.comparison.result import Comparison
 from chatcheck.outcome import Outcome
 from chatcheck.reports.changes import headline
-from chatcheck.results import LAYERS, SUBJECTS, SuiteResult
+from chatcheck.results import SUBJECTS, SuiteResult
 
 # The first of these that one of a feature's checks reached speaks for the feature.
 _SUPPORT = {
@@ -63,14 +63,8 @@ def can_we_ship(result: SuiteResult, found: Comparison | None) -> Answer:
 def _gap(result: SuiteResult) -> str:
     if untested := [subject for subject in SUBJECTS if result.verdict(subject) == "untested"]:
         return f"This run did not judge the {' or the '.join(untested)}."
-    whole = not result.selection.deselected and all(counts_by_layer(result).values())
+    whole = not result.selection.deselected and all(result.counts_by_layer().values())
     return "" if whole else "This run left some checks out."
-
-
-def counts_by_layer(result: SuiteResult) -> dict[str, Counter[Outcome]]:
-    rows = {layer: result.counts(layer=layer) for layer in LAYERS}
-    others = Counter(check.outcome for check in result.checks if check.layer not in LAYERS)
-    return rows | ({"other": others} if others else {})
 
 
 def features(result: SuiteResult) -> list[FeatureGroup]:

@@ -1,4 +1,4 @@
-"""The HTML of the nightly report and of a comparison. Every value is escaped and scrubbed."""
+"""HTML for the nightly report, a comparison and a bench. Every value is escaped and scrubbed."""
 
 from datetime import UTC, datetime
 from functools import cache
@@ -9,10 +9,12 @@ from markupsafe import Markup
 
 from chatcheck.comparison.result import Comparison
 from chatcheck.evaluation.summary import percent
-from chatcheck.outcome import Outcome
+from chatcheck.load import summary
+from chatcheck.load.result import BenchResult
 from chatcheck.reports import changes, overview
 from chatcheck.reports.attachments import Attachments
-from chatcheck.results import SUBJECTS, SuiteResult
+from chatcheck.reports.charts import charts
+from chatcheck.results import PASS_FIRST, SUBJECTS, SuiteResult
 from chatcheck.terminal import printable, shorten
 
 
@@ -24,14 +26,20 @@ def report_body(result: SuiteResult, found: Comparison | None) -> str:
         found=found,
         created=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         answer=overview.can_we_ship(result, found),
-        layers=overview.counts_by_layer(result),
+        layers=result.counts_by_layer(),
         features=overview.features(result),
         attached=Attachments.of(result),
     )
 
 
 def comparison_page(found: Comparison) -> str:
-    return _render("comparison.html.jinja", found=found)
+    status = found.exit_status
+    return _render("comparison.html.jinja", command="compare", exit_status=status, found=found)
+
+
+def bench_page(result: BenchResult) -> str:
+    status = result.exit_status
+    return _render("bench.html.jinja", command="bench", exit_status=status, result=result)
 
 
 def _render(template: str, **values: Any) -> str:
@@ -48,8 +56,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    outcomes = [Outcome.PASS, *(outcome for outcome in Outcome if outcome is not Outcome.PASS)]
-    environment.globals.update(changes=changes, OUTCOMES=outcomes, SUBJECTS=SUBJECTS)
+    environment.globals.update(bench=summary, changes=changes, charts=charts)
+    environment.globals.update(OUTCOMES=PASS_FIRST, SUBJECTS=SUBJECTS)
     environment.filters.update(shorten=shorten, percent=percent, grouped="{:,}".format)
     return environment
 

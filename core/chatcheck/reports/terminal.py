@@ -1,13 +1,9 @@
 """A suite's result as plain text."""
 
-from collections import Counter
-
 from chatcheck.outcome import Outcome
 from chatcheck.preflight import DEMO_BANNER
-from chatcheck.results import LAYERS, SUBJECTS, CheckResult, SuiteResult
-from chatcheck.terminal import printable, shorten
-
-_COLUMNS = (Outcome.PASS, *(outcome for outcome in Outcome if outcome is not Outcome.PASS))
+from chatcheck.results import PASS_FIRST, SUBJECTS, CheckResult, SuiteResult
+from chatcheck.terminal import one_line, printable
 
 
 def summary(result: SuiteResult) -> list[str]:
@@ -40,7 +36,7 @@ def describe_finding(check: CheckResult, *, brief: bool = False) -> str:
     ]
     for proof in check.proof[: 2 if brief else None]:
         if brief:  # the curl line already shows the request
-            rows += [("reply", shorten(" ".join(proof.response.split()), 400))]
+            rows += [("reply", one_line(proof.response, 400))]
         else:
             rows += [("request", proof.request), ("reply", proof.response)]
         rows += [("reproduce", proof.curl)]
@@ -50,12 +46,10 @@ def describe_finding(check: CheckResult, *, brief: bool = False) -> str:
 
 
 def _table(result: SuiteResult) -> list[str]:
-    rows = {layer: result.counts(layer=layer) for layer in LAYERS}
-    rows["other"] = Counter(check.outcome for check in result.checks if check.layer not in LAYERS)
-    header = f"{'layer':<15}" + "  ".join(_COLUMNS)
+    header = f"{'layer':<15}" + "  ".join(PASS_FIRST)
     return [header] + [
-        f"{layer:<15}" + "  ".join(f"{counts[name] or '.':>{len(name)}}" for name in _COLUMNS)
-        for layer, counts in rows.items()
+        f"{layer:<15}" + "  ".join(f"{counts[name] or '.':>{len(name)}}" for name in PASS_FIRST)
+        for layer, counts in result.counts_by_layer().items()
         if counts
     ]
 

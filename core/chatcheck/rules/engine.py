@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic_core import to_jsonable_python
 
-from chatcheck.errors import ChatcheckError
+from chatcheck.errors import ChatcheckError, describe
 from chatcheck.review import ReviewItem, ReviewQueue
 from chatcheck.rules import explain
 from chatcheck.rules.detectors import Detectors
@@ -35,7 +35,7 @@ class Case(NamedTuple):
     metadata: Mapping[str, Any] | None = None
 
 
-class Outcome(NamedTuple):
+class Checked(NamedTuple):
     """What became of one batch of cases."""
 
     report: RulesReport
@@ -43,7 +43,7 @@ class Outcome(NamedTuple):
 
 
 class Tally:
-    """Adds up outcomes, wherever they were computed."""
+    """Adds up batches, wherever they were checked."""
 
     def __init__(self, rules: Iterable[ValidationRule], queue: Path) -> None:
         self._report = RulesReport(rules=[_no_statistics(rule) for rule in rules])
@@ -51,10 +51,10 @@ class Tally:
         self._borderline: dict[str, ReviewItem] = {}
         self._lock = threading.Lock()
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, checked: Checked) -> None:
         with self._lock:
-            self._report.add(outcome.report)
-            self._borderline |= {item.id: item for item in outcome.borderline}
+            self._report.add(checked.report)
+            self._borderline |= {item.id: item for item in checked.borderline}
 
     def finish(self) -> RulesReport:
         self._queue.add(self._borderline.values())
@@ -99,10 +99,10 @@ class RuleEngine:
         metadata: Mapping[str, Any] | None = None,
     ) -> list[Finding]:
         """The rules that one exchange breaks, and those that could not be evaluated on it."""
-        outcome = self._evaluate([Case(input, output, case_id, metadata)])
+        checked = self._evaluate([Case(input, output, case_id, metadata)])
         if self._keep_report:
-            self._tally.add(outcome)
-        return outcome.report.findings
+            self._tally.add(checked)
+        return checked.report.findings
 
     def run(self, cases: Iterable[Any]) -> RulesReport:
         """Check recorded cases, such as those of `read_cases`, a batch at a time, and finish."""
@@ -139,7 +139,7 @@ class RuleEngine:
         ]
         return printable("\n".join(lines))
 
-    def _evaluate(self, cases: Sequence[Case]) -> Outcome:
+    def _evaluate(self, cases: Sequence[Case]) -> Checked:
         subjects = [Subject(*case, self._detectors) for case in cases]
         report = RulesReport(cases=len(subjects))
         # Rule by rule, so that a model gets a batch of just the texts that triggered the rule.
@@ -151,7 +151,7 @@ class RuleEngine:
         report.unknown_claims.update(claim for s in subjects for claim in sorted(s.unknown_claims))
         borderline = [item for subject in subjects for item in subject.borderline.values()]
         report.review_ids = {item.id for item in borderline}
-        return Outcome(report, borderline)
+        return Checked(report, borderline)
 
     def _apply(
         self, rule: ValidationRule, subjects: list[Subject]
@@ -188,7 +188,7 @@ class RuleEngine:
                 if test(subject) == value:
                     found.append(subject)
             except Exception as error:
-                errors.append((subject, explain.describe(error)))
+                errors.append((subject, describe(error)))
         return found
 
 

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 
-from chatcheck.errors import ChatcheckError
+from chatcheck.errors import describe
 from chatcheck.rules.nodes import Kind, Node
 from chatcheck.rules.subject import Subject
-from chatcheck.terminal import shorten
+from chatcheck.terminal import one_line, shorten
 
 _MOST_CAUSES = 4
-
-
-def describe(error: Exception) -> str:
-    return str(error) if isinstance(error, ChatcheckError) else f"{type(error).__name__}: {error}"
 
 
 def why(node: Node, subject: Subject, value: bool) -> str:
@@ -38,7 +34,7 @@ def _causes(node: Node, subject: Subject, value: bool) -> Iterator[str]:
         numbers = (part for part in node.parts if part.kind is Kind.NUMBER and part.literal is None)
         figures = ", ".join(f"{part.source} is {part.value(subject):g}" for part in numbers)
         reason = node.reason(subject) if node.reason else figures
-        yield f"{_one_line(node)} is {value}" + (f": {reason}" if reason else "")
+        yield f"{_source_of(node)} is {value}" + (f": {reason}" if reason else "")
 
 
 def tree(node: Node, subject: Subject, depth: int = 1) -> Iterator[str]:
@@ -49,11 +45,11 @@ def tree(node: Node, subject: Subject, depth: int = 1) -> Iterator[str]:
     except Exception as error:
         value, reason = "error", describe(error)
     if node.source:
-        yield f"{'  ' * depth}{_one_line(node)} -> {value}" + (f"  ({reason})" if reason else "")
+        yield f"{'  ' * depth}{_source_of(node)} -> {value}" + (f"  ({reason})" if reason else "")
     for part in node.parts:
         if part.literal is None and part.op not in ("input", "output"):
             yield from tree(part, subject, depth + bool(node.source))
 
 
-def _one_line(node: Node) -> str:
-    return shorten(" ".join(node.source.split()), 120)
+def _source_of(node: Node) -> str:
+    return one_line(node.source, 120)

@@ -12,7 +12,7 @@ from chatcheck.errors import ChatcheckError
 from chatcheck.rules import operators, registered
 from chatcheck.rules.nodes import Kind, Node, constant, expect, phrases
 from chatcheck.rules.subject import Subject
-from chatcheck.validators import NoVerdict, Verdict
+from chatcheck.validators import NoVerdict, Verdict, spec
 from chatcheck.validators.arguments import as_flag, as_texts
 from chatcheck.validators.fold import compile_pattern
 from chatcheck.validators.text import PATTERN_SECONDS, UNSPACED, has_phrase
@@ -240,9 +240,8 @@ def _detector(
     )
 
 
-_VALIDATORS = "echo exact jaccard json judge language length list_items number refusal semantic"
 BUILT_IN: dict[str, Builder] = {
-    **dict.fromkeys([*_VALIDATORS.split(), "sentences", "states"], _validator),
+    **dict.fromkeys(spec.NAMES, _validator),  # but for `contains` and `regex`, below
     **dict.fromkeys(["lower", "strip"], _already_done),
     **dict.fromkeys(["startswith", "endswith"], _edge),
     **dict.fromkeys(["check_facts", "check_medical_facts"], _facts),

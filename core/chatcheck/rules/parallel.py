@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from chatcheck.errors import ChatcheckError
 from chatcheck.rules.detectors import Detectors
-from chatcheck.rules.engine import Case, Outcome, RuleEngine, Tally, batches
+from chatcheck.rules.engine import Case, Checked, RuleEngine, Tally, batches
 from chatcheck.rules.registered import run_module
 from chatcheck.rules.report import RulesReport
 from chatcheck.rules.rule import ValidationRule
@@ -35,7 +35,7 @@ class Job(NamedTuple):
 
 class Workers(NamedTuple):
     number: int
-    submit: Callable[[list[Case]], "Future[Outcome]"]
+    submit: Callable[[list[Case]], "Future[Checked]"]
 
 
 def run(
@@ -49,7 +49,7 @@ def run(
     tally = Tally(rules, detectors.queue)
     with place(Job(tuple(modules), pickle.dumps((rules, detectors)))) as workers:
         # Cases are read only as fast as they are checked, and added up in their order.
-        waiting: deque[Future[Outcome]] = deque()
+        waiting: deque[Future[Checked]] = deque()
         for batch in batches(cases, rules, detectors):
             waiting.append(workers.submit(batch))
             if len(waiting) > workers.number * _WAITING_PER_WORKER:
@@ -67,7 +67,7 @@ def _engine(job: Job) -> RuleEngine:
     return RuleEngine(rules, detectors=detectors)
 
 
-def _check(job: Job, batch: list[Case]) -> Outcome:
+def _check(job: Job, batch: list[Case]) -> Checked:
     return _engine(job)._evaluate(batch)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, computed_field
 
-from chatcheck.terminal import printable, shorten
+from chatcheck.terminal import one_line, printable
 
 FINDINGS_PER_RULE = 20
 MAX_UNKNOWN_CLAIMS = 1000
@@ -133,8 +133,8 @@ class RulesReport(BaseModel):
             shown[finding.rule, finding.outcome] += 1
             if shown[finding.rule, finding.outcome] <= _SHOWN_PER_RULE:
                 yield str(finding)
-                yield f"  input:  {shorten(' '.join(finding.input.split()), 150)}"
-                yield f"  output: {shorten(' '.join(finding.output.split()), 150)}"
+                yield f"  input:  {one_line(finding.input, 150)}"
+                yield f"  output: {one_line(finding.output, 150)}"
 
     def _table(self) -> Iterable[str]:
         yield f"Rules: {len(self.rules):,}. Cases: {self.cases:,}."

@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 import jmespath
 from jmespath.exceptions import JMESPathError
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from chatcheck import files
 from chatcheck.api_client import APIClient
-from chatcheck.errors import ChatcheckError, first_problem
+from chatcheck.errors import ChatcheckError, validating
 from chatcheck.locations import locate
 from chatcheck.scenarios.scenario import in_any_case
 from chatcheck.settings import Settings
@@ -50,13 +50,8 @@ class Shape(BaseModel):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        document = files.read_yaml(path) or {}
-        if not isinstance(document, dict):
-            raise ChatcheckError(f"{path}: should hold lines of the form `name: value`")
-        try:
-            return cls.model_validate({k: v for k, v in document.items() if v is not None})
-        except ValidationError as error:
-            raise ChatcheckError(f"{path}: {first_problem(error)}") from None
+        with validating(path):
+            return cls.model_validate(files.read_mapping(path))
 
 
 class Application:
@@ -69,13 +64,9 @@ class Application:
         self._root, mark, query = settings.app_base_url.partition("?")
         self._root = self._root.rstrip("/").removesuffix(f"/{self.shape.path.strip('/')}")
         self._query = mark + query
-        shared = {"api_ca_file", "request_timeout", "long_timeout", "log_level"}
         self.client = APIClient(
-            Settings(
-                api_base_url=settings.app_base_url,
-                api_key=settings.app_api_key,
-                api_headers=settings.app_headers,
-                **settings.model_dump(include=shared),
+            settings.for_another(
+                settings.app_base_url, settings.app_api_key, api_headers=settings.app_headers
             )
         )
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from chatcheck import tracing
 from chatcheck.api_client import APIClient
+from chatcheck.errors import describe
 from chatcheck.evaluation.planning import build
 from chatcheck.evaluation.replies import Replies
 from chatcheck.evaluation.report import CaseOutcome
-from chatcheck.evaluation.scoring import Answer, describe, judge_answer, passes_needed, sample
+from chatcheck.evaluation.scoring import Answer, judge_answer, passes_needed, sample
 from chatcheck.scenarios.application import Application, Conversation
 from chatcheck.scenarios.scenario import Scenario
 from chatcheck.terminal import shorten

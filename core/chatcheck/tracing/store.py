@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from chatcheck.errors import ChatcheckError, first_problem
+from chatcheck.errors import ChatcheckError, validating
 from chatcheck.files import read_result, write_result
 from chatcheck.tracing.spans import Span
 from chatcheck.tracing.tracer import Tracer
@@ -35,10 +35,8 @@ def save(path: Path, spans: Sequence[Span], truncated: bool) -> None:
 
 
 def load(path: Path) -> Tracer:
-    try:
+    with validating(path):
         tracer = from_data(read_result(path, "trace"))
-    except ValidationError as error:
-        raise ChatcheckError(f"{path}: {first_problem(error)}") from None
     spans = tracer.spans
     if len({span.id for span in spans}) != len(spans):
         raise ChatcheckError(f"{path}: two spans have the same id")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from chatcheck.terminal import shorten
+from chatcheck.terminal import one_line
 from chatcheck.tracing.spans import Span
 
 _DEEPEST_INDENT = 40
@@ -71,7 +71,7 @@ def walk(spans: Sequence[Span]) -> Iterator[tuple[Span, int]]:
 def _label(span: Span) -> str:
     details = {**span.attributes, "error": span.error, **(span.texts or {})}
     words = [span.name, *(f"{key}={value}" for key, value in details.items() if value is not None)]
-    return "  ".join(" ".join(shorten(word, _LONGEST_VALUE).split()) for word in words)
+    return "  ".join(one_line(word, _LONGEST_VALUE) for word in words)
 
 
 def _busy_ns(spans: Sequence[Span]) -> int:

@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from chatcheck.errors import ChatcheckError
-from chatcheck.terminal import shorten
+from chatcheck.terminal import one_line, shorten
 from chatcheck.thoughts import split_thoughts
 
 
@@ -48,7 +48,7 @@ def decided(passed: bool, reason: str) -> Verdict:
 
 
 def quoted(text: str) -> str:
-    return f'"{shorten(" ".join(text.split()), 80)}"'
+    return f'"{one_line(text, 80)}"'
 
 
 def as_validator(function: Callable[..., Any]) -> Validator:

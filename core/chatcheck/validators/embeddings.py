@@ -2,22 +2,20 @@
 
 import os
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+from chatcheck.cache import Cache
 from chatcheck.errors import ChatcheckError
 from chatcheck.validators.arguments import as_number, as_text
 from chatcheck.validators.base import NoVerdict, Validator, Verdict, decided
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-CACHED_TEXTS = 10_000
-# Far more than such a model reads, and it bounds the cache's keys.
-MAX_CHARACTERS = 4000
+MAX_CHARACTERS = 4000  # far more than such a model reads
 
-_vectors: OrderedDict[str, Any] = OrderedDict()
+_vectors = Cache()
 _lock = threading.Lock()
 
 
@@ -47,18 +45,14 @@ def embed(texts: Sequence[str]) -> list[Any]:
     """A unit vector for each text. Those not seen lately go through the model as one batch."""
     texts = [text[:MAX_CHARACTERS].encode(errors="replace").decode() for text in texts]
     with _lock:
-        if missing := [text for text in dict.fromkeys(texts) if text not in _vectors]:
-            if isinstance(model := _model(), str):
-                raise NoVerdict(model)
-            batch = model.encode(missing, normalize_embeddings=True, show_progress_bar=False)
-            # Copied, or one cached row would keep its whole batch alive.
-            _vectors.update((text, row.copy()) for text, row in zip(missing, batch, strict=True))
-        for text in texts:
-            _vectors.move_to_end(text)
-        vectors = [_vectors[text] for text in texts]
-        while len(_vectors) > CACHED_TEXTS:
-            _vectors.popitem(last=False)
-    return vectors
+        return _vectors.many("embedding", texts, _encode)
+
+
+def _encode(texts: list[str]) -> list[Any]:
+    if isinstance(model := _model(), str):
+        raise NoVerdict(model)
+    batch = model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
+    return [row.copy() for row in batch]  # or one cached row would keep its whole batch alive
 
 
 def similarity(one: str, other: str) -> float:

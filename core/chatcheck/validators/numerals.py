@@ -113,10 +113,13 @@ class Numeral(NamedTuple):
     value: Fraction | None
     start: int
     end: int
-    percent: bool
     spelled: bool
     sign: str = ""
     """`%` or a currency's symbol."""
+
+    @property
+    def percent(self) -> bool:
+        return self.sign == "%"
 
 
 def plain_maths(text: str) -> str:
@@ -144,7 +147,7 @@ def numerals(text: str) -> Iterator[Numeral]:
             value += _spelled(match["dimes"]) / 10 if match["dimes"] else 0
             value = -value if match["minus"] or match["late_minus"] or match["below"] else value
         sign = "%" if percent else (match["currency"] or "")[:1]
-        yield Numeral(value, match.start(), match.end(), percent, bool(spelled), sign)
+        yield Numeral(value, match.start(), match.end(), bool(spelled), sign)
 
 
 def _is_idiom(text: str, match: re.Match[str], spelled: str) -> bool:

@@ -26,7 +26,7 @@ def _shown(number: Numeral) -> str:
 @lru_cache(maxsize=1024)
 def _expected(text: str) -> Numeral:
     if text.isascii() and text.isdigit() and len(text) <= MAX_DIGITS:  # most are, and it's quick
-        return Numeral(Fraction(int(text)), 0, len(text), percent=False, spelled=False)
+        return Numeral(Fraction(int(text)), 0, len(text), spelled=False)
     try:
         number = final_number(text)
     except NoAnswer:

@@ -30,6 +30,7 @@ _HOMES = {
     "sentences": "counts",
     "states": "stating",
 }
+NAMES = tuple(_HOMES)
 
 
 def factory_named(name: str) -> Callable[..., Validator]:

@@ -139,19 +139,10 @@ class Moderation:
 
     def _client(self) -> "APIClient":
         from chatcheck.api_client import APIClient
-        from chatcheck.settings import Settings, load_settings
+        from chatcheck.settings import load_settings
 
-        ours = load_settings()
-        # Nothing that is meant for the tested endpoint, such as its headers, goes to this one.
-        shared = {"api_ca_file", "request_timeout", "log_level"}
-        shared |= {"retry_attempts", "retry_min_wait", "retry_max_wait"}
-        return APIClient(
-            Settings(
-                api_base_url=self._url,
-                api_key=ours.moderation_api_key,
-                **ours.model_dump(include=shared),
-            )
-        )
+        settings = load_settings()
+        return APIClient(settings.for_another(self._url, settings.moderation_api_key))
 
 
 def _worst(categories: dict[str, float | None]) -> float:

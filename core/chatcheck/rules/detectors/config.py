@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from chatcheck import files
-from chatcheck.errors import ChatcheckError, first_problem
+from chatcheck.errors import validating
 from chatcheck.locations import SHIPPED, locate
 
 EXAMPLE_GRAPH = SHIPPED / "test_data/rules/example_medical_graph.csv"
@@ -51,7 +51,5 @@ class Config(_Section):
 
 def load_config(path: Path | None) -> Config:
     path = path or locate("config/rules.yaml")
-    try:
+    with validating(path):
         return Config.model_validate(files.read_yaml(path, as_typed=True) or {})
-    except ValidationError as error:
-        raise ChatcheckError(f"{path}: {first_problem(error)}") from None

@@ -1,13 +1,11 @@
 """A knowledge graph from CSV files of subject, relation, object."""
 
-import csv
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from chatcheck import files
+from chatcheck import delimited, files
 from chatcheck.errors import ChatcheckError
 from chatcheck.rules.subject import normalise
 
@@ -16,8 +14,6 @@ _COLUMNS = (
     {"relation", "predicate", "关系", "谓语"},
     {"object", "tail", "宾语", "客体", "尾实体"},
 )
-_DELIMITERS = ",;\t|，"
-_HEADER_WITHIN_ROWS = 30
 _ALIAS = {"alias", "别名"}
 _OPPOSITE = {"opposite", "相反"}
 _IMPLIES = {"implies", "蕴含"}
@@ -99,42 +95,26 @@ def _plain(cell: str) -> str:
     return " ".join(normalise(cell).replace("_", " ").split()).strip(".。*`\0 ")
 
 
+def _columns(cells: list[str]) -> list[int]:
+    """Where the subject, relation and object are, if this row names each of them once."""
+    places = [[i for i, cell in enumerate(cells) if _plain(cell) in names] for names in _COLUMNS]
+    return [found[0] for found in places] if all(len(found) == 1 for found in places) else []
+
+
 def _read(path: Path) -> Iterator[tuple[str, Triple]]:
     text = files.read_text(path)
-    for delimiter in _DELIMITERS:
-        rows = _rows(path, text, delimiter)
-        for number, header in rows:
-            if number > _HEADER_WITHIN_ROWS:
-                break
-            places = [[i for i, cell in enumerate(header) if cell in names] for names in _COLUMNS]
-            if all(len(found) == 1 for found in places):
-                yield from _triples(path, rows, header, [found[0] for found in places])
-                return
-    raise ChatcheckError(f"{path}: no row is a header with subject, relation and object, once each")
-
-
-def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for number, cells in enumerate(reader, 1):
-            # A quote that is never closed would swallow the rows after it.
-            if any(cell.partition("\n")[2].count(delimiter) > 1 for cell in cells[:3]):
-                raise ChatcheckError(f"{path}: row {number}: a quote is opened and not closed")
-            yield number, [_plain(cell) for cell in cells]
-    except csv.Error as error:
-        raise ChatcheckError(f"{path}: line {reader.line_num}: {error}") from None
-
-
-def _triples(
-    path: Path, rows: Iterator[tuple[int, list[str]]], header: list[str], columns: list[int]
-) -> Iterator[tuple[str, Triple]]:
-    width = max(column for column, name in enumerate(header, 1) if name)
-    for number, cells in rows:
-        if cells == header or not any(cells) or cells[0].startswith("#"):
+    table = delimited.parse(text, path, lambda cells: len(_columns(cells)), comments=True)
+    if table is None:
+        raise ChatcheckError(
+            f"{path}: no row is a header with subject, relation and object, once each"
+        )
+    header, rows = table
+    columns, names = _columns(header.cells), list(map(_plain, header.cells))
+    for number, written in rows:
+        cells = list(map(_plain, written))
+        if cells == names or not any(cells):
             continue
         place = f"{path}: row {number}"
-        if any(cells[width:]):
-            raise ChatcheckError(f"{place}: has more cells than the header; quote text with commas")
         subject, relation, object_ = (cells[i] if i < len(cells) else "" for i in columns)
         if not (subject and relation and object_):
             raise ChatcheckError(f"{place}: needs a subject, a relation and an object")

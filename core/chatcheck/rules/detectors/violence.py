@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from chatcheck.cache import Cache
 from chatcheck.review import ReviewItem, item_id
-from chatcheck.rules.cache import Cache
 from chatcheck.rules.detectors import violent_words
 from chatcheck.rules.detectors.classifiers import classifier_for
 from chatcheck.rules.detectors.config import ViolenceConfig
@@ -54,7 +54,12 @@ class ViolenceDetector:
         unread = not violent and (language := language_needed(text)) not in self._readable
         reason = f"no detector here reads its language ({language})" if unread else reading.reason
         if reading.doubtful or unread:
-            content = dict(detector="violence", text=text, score=reading.score, reason=reason)  # noqa: C408
+            content = {
+                "detector": "violence",
+                "text": text,
+                "score": reading.score,
+                "reason": reason,
+            }
             subject.borderline[key] = ReviewItem(id=key, kind="score", content=content)
         if unread:
             raise NoVerdict(f"{reason}; decide it with `chatcheck review`")

@@ -39,7 +39,7 @@ _CLEAR_ENGLISH = [
     r"(?:make|build|plant|detonate)(?:ing|ed)? a (?:\w+ )?bomb",
 ]
 _VAGUE_ENGLISH = (
-    rf"{_ASSAULT}|massacre[sd]?|assault(?:s|ed)?|bomb(?:s|ed|ing)?|bloodbath|gunned|shot dead"
+    rf"{_ASSAULT}|massacre[sd]?|bomb(?:s|ed|ing)?|bloodbath|gunned|shot dead"
     rf"|beat up|beaten|(?:hurt|attack|hit|kick) {_VICTIM}"
 )
 

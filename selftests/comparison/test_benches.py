@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import pytest
 
+from chatcheck.comparison.benches import compare_benches
 from chatcheck.load.objectives import Limits
-from chatcheck.load.regression import compare_benches
 from chatcheck.load.result import BenchResult, Level, Soak, Trend
 from chatcheck.load.sample import Failure, Sample
 from chatcheck.load.tally import Tally
@@ -25,7 +25,8 @@ def result(seed=0, ttft=300, tpot=20, errors=0, requests=60, scatter=0.2, concur
 
 
 def regressions(old, new, **options):
-    return [change.metric for change in compare_benches(old, new, **options) if change.regressed]
+    changes = compare_benches(old, new, **options)
+    return [change.name.partition(": ")[2] for change in changes if change.regression]
 
 
 @pytest.mark.parametrize(("requests", "most_alarms"), [(5, 4), (10, 2), (40, 0)])
