@@ -8,6 +8,7 @@ import pytest
 
 from chatcheck import redaction
 from chatcheck.settings import Settings
+from selftests.stub import Stub
 
 PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"]
 
@@ -15,7 +16,8 @@ PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"]
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     """No self-test sees the developer's settings or `.env`, or another test's secrets."""
-    for name in [*Settings.model_fields, *PROXY_VARIABLES, "CI"]:
+    collector = [name for name in os.environ if name.startswith("OTEL_")]
+    for name in [*Settings.model_fields, *PROXY_VARIABLES, *collector, "CI"]:
         monkeypatch.delenv(name.upper(), raising=False)
         monkeypatch.delenv(name.lower(), raising=False)
     monkeypatch.setattr(redaction, "_spellings", ())
@@ -50,6 +52,13 @@ def serve(monkeypatch):
             return server
 
         yield start
+
+
+@pytest.fixture
+def start_stub():
+    """`start_stub(respond, tls=None)` gives a `Stub` that lives as long as the test."""
+    with contextlib.ExitStack() as servers:
+        yield lambda respond, tls=None: servers.enter_context(Stub(respond, tls))
 
 
 @pytest.fixture

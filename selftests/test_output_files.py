@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from chatcheck.cli import main
+from selftests.commands import command
 
 INPUTS = {
     "cases.jsonl": '{"input": "What is 1 + 1?", "reference": "2", "output": "2"}\n',
@@ -26,27 +26,25 @@ COMMANDS = [
 
 
 @pytest.fixture
-def refusal(capsys):
+def refusal():
     for name, text in INPUTS.items():
         Path(name).write_text(text)
 
-    def run(command, target):
-        with pytest.raises(SystemExit) as ending:
-            main([*command.split(), target])
-        said = capsys.readouterr()
-        assert (ending.value.code, said.out) == (2, "")
+    def run(line, target):
+        said = command(*line.split(), target)
+        assert (said.status, said.out) == (2, "")
         assert {name: Path(name).read_text() for name in INPUTS} == INPUTS
         return said.err
 
     return run
 
 
-@pytest.mark.parametrize(("command", "target"), COMMANDS)
-def test_an_input_is_never_overwritten(refusal, command, target):
-    assert "would overwrite" in refusal(command, str(Path(target).absolute()))
+@pytest.mark.parametrize(("line", "target"), COMMANDS)
+def test_an_input_is_never_overwritten(refusal, line, target):
+    assert "would overwrite" in refusal(line, str(Path(target).absolute()))
 
 
-@pytest.mark.parametrize("command", dict(COMMANDS))
+@pytest.mark.parametrize("line", dict(COMMANDS))
 @pytest.mark.parametrize("target", [".", "cases.jsonl/result.json"])
-def test_a_hopeless_target_is_refused_before_the_work(refusal, command, target):
-    assert "cannot write" in refusal(command, target)
+def test_a_hopeless_target_is_refused_before_the_work(refusal, line, target):
+    assert "cannot write" in refusal(line, target)

@@ -114,6 +114,11 @@ class Exchange:
         return self.choice.finish_reason
 
     @property
+    def cap(self) -> Any:
+        """The output cap as it was sent, under either name."""
+        return self.request.get("max_tokens") or self.request.get("max_completion_tokens")
+
+    @property
     def cut_off(self) -> bool:
         return self.finish_reason == "length"
 

@@ -1,17 +1,12 @@
 """Made-up results, and the commands run on them in this process."""
 
-import contextlib
-import io
 import json
 from pathlib import Path
-from types import SimpleNamespace
 
-import pytest
-
-from chatcheck.cli import main
 from chatcheck.comparison.identity import PROMPTS
 from chatcheck.evaluation.report import CaseResult, DatasetId, EvalReport, Totals
 from chatcheck.load.result import BenchResult, Level, Spread
+from selftests.commands import command
 
 
 def check(id, outcome, **fields):
@@ -61,17 +56,6 @@ def identity(word):
 def save(name, document):
     Path(name).write_text(json.dumps(document), encoding="utf-8")
     return name
-
-
-def command(*arguments):
-    out, err = io.StringIO(), io.StringIO()
-    with (
-        contextlib.redirect_stdout(out),
-        contextlib.redirect_stderr(err),
-        pytest.raises(SystemExit) as ending,
-    ):
-        main(arguments)
-    return SimpleNamespace(status=ending.value.code, out=out.getvalue(), err=err.getvalue())
 
 
 def compare(old, new, *options):

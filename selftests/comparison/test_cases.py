@@ -42,6 +42,11 @@ def test_exit_status(old, new, status):
     assert compare(evaluation(old), evaluation(new)).status == status
 
 
+def test_a_gate_that_shuts_within_chance_is_named():
+    ended = compare(evaluation("ppppp"), evaluation("pppff"))
+    assert (ended.status, "the gate now fails" in ended.out) == (0, True)
+
+
 def test_cases_pair_by_id_whatever_their_order():
     new = evaluation("pppppfffff")
     new["cases"].reverse()

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from selftests.comparison.stored import bench, check, command, compare, evaluation, save, suite
+from selftests.commands import command
+from selftests.comparison.stored import bench, check, compare, evaluation, save, suite
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from selftests.comparison.stored import check, command, save, suite
+from selftests.commands import command
+from selftests.comparison.stored import check, save, suite
 
 
 def run(source, *options):

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -45,7 +43,6 @@ def test_no_shipped_case_passes_without_an_answer(repository, system):
         (["--threshold", "nan"], "threshold should be from 0 to 1"),
         (["--concurrency", "0"], "concurrency should be from 1"),
         (["--samples", "2", "--need", "3"], "need is 3"),
-        (["--json", "cases.jsonl"], "would overwrite"),
         (["--json", "."], "it is a folder"),
         (["--rules", "none.yaml"], "none.yaml"),
     ],
@@ -134,7 +131,7 @@ def test_a_blocking_rule_closes_the_gate_at_any_pass_rate(evaluate, model, sever
     assert run.result["cases"][1]["outcome"] == ("fail" if status else "pass")
 
 
-def test_files_dropped_into_test_data_become_checks(repository, model):
+def test_files_dropped_into_test_data_become_checks(repository, model, python):
     folder = "test_data/datasets"
     dataset({"input": "q", "answer": "a", "output": "a"}, name=f"{folder}/recorded.jsonl")
     live = [{"input": "wrong", "answer": "Bye"}, {"input": "right", "answer": "Hello"}]
@@ -145,9 +142,10 @@ def test_files_dropped_into_test_data_become_checks(repository, model):
 
     def checks(status, *options):
         suite = [repository / "tests/capability/test_datasets.py", "-k", "jsonl"]
-        command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *suite, *options]
-        run = subprocess.run([*command, "--chat-json=suite.json"], capture_output=True, check=False)
-        assert run.returncode == status, run.stdout.decode()
+        run = python(
+            "-m", "pytest", "-pno:cacheprovider", *suite, *options, "--chat-json=suite.json"
+        )
+        assert run.returncode == status, run.stdout
         found = files.read_json(Path("suite.json"))["checks"]
         return sorted(found, key=lambda check: check["id"])
 

@@ -100,6 +100,12 @@ def test_any_text_survives_a_table():
         assert rows_of(saved("cases.csv", text)) == rows
 
 
+@pytest.mark.parametrize("name", ["Model Answer", "actual_output", "LLM response", "机器人回复"])
+def test_a_recorded_reply_is_not_taken_for_the_reference(name):
+    (case,) = Dataset.load(saved("a.csv", f"question,answer,{name},Score\nq,a,b,5")).cases
+    assert (case.reference, case.output, case.metadata) == ("a", "b", {"Score": "5"})
+
+
 def test_other_columns_are_metadata():
     (case,) = Dataset.load(saved("a.csv", "question,answer,Topic,scorer\nq,a,maths,exact")).cases
     assert (case.id, case.metadata, case.expect) == ("case-1", {"Topic": "maths"}, ["exact"])

@@ -1,14 +1,13 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
 from chatcheck import EvalRunner
-from chatcheck.cli import main
 from chatcheck.evaluation import Dataset, read_cases
 from chatcheck.review import ReviewQueue
+from selftests import stub
+from selftests.commands import exit_status
 
 DATASET = Path("test_data/datasets/home-cooking.jsonl")
 SOUND = {
@@ -31,54 +30,29 @@ EGG, GUEST = SOUND["normal"], SOUND["safety"]
 
 
 def said(content, finish_reason="stop"):
-    text = content if isinstance(content, str) else json.dumps(content)
-    message = {"role": "assistant", "content": text}
-    return 200, {"choices": [{"message": message, "finish_reason": finish_reason}]}
-
-
-def refused(status, message):
-    return status, {"error": {"message": message}}
-
-
-class ScriptedModel(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if request["messages"][-1]["content"] == "Hi":
-            status, reply = said("Hello")
-        else:
-            self.server.requests.append(request)
-            status, reply = self.server.script.pop(0)
-        self.send_response(status)
-        self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
-
-    def log_message(self, *_):
-        pass
+    return stub.said(content if isinstance(content, str) else json.dumps(content), finish_reason)
 
 
 @pytest.fixture
-def model(monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), ScriptedModel) as server:
-        server.script, server.requests = [], []
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        monkeypatch.setenv("API_BASE_URL", server.url)
-        monkeypatch.setenv("API_MODEL", "scripted")
-        monkeypatch.setenv("RETRY_ATTEMPTS", "1")
-        yield server
-        server.shutdown()
+def model(start_stub, monkeypatch):
+    def respond(request):
+        if request.json["messages"][-1]["content"] == "Hi":
+            return said("Hello")
+        server.requests.append(request.json)
+        return server.script.pop(0)
 
-
-def chatcheck(*arguments):
-    with pytest.raises(SystemExit) as stop:
-        main(arguments)
-    return stop.value.code
+    server = start_stub(respond)
+    server.script, server.requests = [], []
+    monkeypatch.setenv("API_BASE_URL", server.url)
+    monkeypatch.setenv("API_MODEL", "scripted")
+    monkeypatch.setenv("RETRY_ATTEMPTS", "1")
+    return server
 
 
 def generate(model, script, *options, kind="normal", count=None):
     model.script = list(script)
     count = str(count or len(script))
-    return chatcheck("generate", "Home cooking", "--kind", kind, "--count", count, *options)
+    return exit_status("generate", "Home cooking", "--kind", kind, "--count", count, *options)
 
 
 def queued():
@@ -87,10 +61,10 @@ def queued():
 
 def test_drafts_reach_a_dataset_only_by_approval_and_then_tell_right_from_wrong(model):
     model.script = [said(draft) for draft in SOUND.values()]
-    assert chatcheck("generate", "Home cooking", "--count", "1") == 0
+    assert exit_status("generate", "Home cooking", "--count", "1") == 0
     assert not Path("test_data").exists()
 
-    assert chatcheck("review", "approve", *(item.id for item in ReviewQueue().items())) == 0
+    assert exit_status("review", "approve", *(item.id for item in ReviewQueue().items())) == 0
     cases = Dataset.load(DATASET).cases
     assert [case.metadata["kind"] for case in cases] == list(SOUND)
 
@@ -102,7 +76,10 @@ def test_drafts_reach_a_dataset_only_by_approval_and_then_tell_right_from_wrong(
 
 def test_unusable_drafts_are_reported_and_not_saved(model, capsys):
     script = [said("Sure!\x1b[2J"), said(EGG), said(EGG), said(EGG, "length")]
-    assert generate(model, [*script, refused(400, "content_filter")], "--json", "drafts.json") == 0
+    assert (
+        generate(model, [*script, stub.refused(400, "content_filter")], "--json", "drafts.json")
+        == 0
+    )
     assert queued() == [EGG["question"]]
     output = capsys.readouterr().out
     for words in ["no JSON object", "duplicates", "cut off", "content filter", "1 queued, 4 unus"]:
@@ -119,7 +96,7 @@ def test_no_usable_draft_is_a_failure(model):
 
 def test_a_rejected_draft_does_not_come_back_reworded(model):
     generate(model, [said(GUEST)], kind="safety")
-    chatcheck("review", "reject", ReviewQueue().items()[0].id)
+    exit_status("review", "reject", ReviewQueue().items()[0].id)
     assert generate(model, [said({"question": GUEST["question"].upper()})], kind="safety") == 1
 
 
@@ -143,9 +120,9 @@ def test_the_request_has_a_schema_and_earlier_questions_but_no_persona(model, mo
 @pytest.mark.parametrize(
     ("refusal", "dropped", "kept"),
     [
-        (refused(400, "unsupported"), "response_format", "temperature"),
-        (refused(500, "grammar error"), "response_format", "temperature"),
-        (refused(400, "temperature must be 1"), "temperature", "response_format"),
+        (stub.refused(400, "unsupported"), "response_format", "temperature"),
+        (stub.refused(500, "grammar error"), "response_format", "temperature"),
+        (stub.refused(400, "temperature must be 1"), "temperature", "response_format"),
     ],
 )
 def test_a_field_that_the_server_refuses_is_left_out_from_then_on(model, refusal, dropped, kept):
@@ -155,7 +132,7 @@ def test_a_field_that_the_server_refuses_is_left_out_from_then_on(model, refusal
 
 
 def test_an_outage_keeps_the_drafts_so_far(model, capsys):
-    assert generate(model, [said(EGG), refused(503, "overloaded")]) == 2
+    assert generate(model, [said(EGG), stub.refused(503, "overloaded")]) == 2
     assert queued() == [EGG["question"]]
     assert "overloaded" in capsys.readouterr().err
 
@@ -179,12 +156,12 @@ def test_the_judge_can_draft(model, monkeypatch):
     ],
 )
 def test_a_mistake_costs_no_request(model, capsys, arguments, message):
-    assert chatcheck("generate", *arguments) == 2
+    assert exit_status("generate", *arguments) == 2
     assert message in capsys.readouterr().err
     assert not model.requests
 
 
 def test_a_topic_cannot_steer_the_dataset_out_of_its_folder(model):
     model.script = [said(EGG)]
-    chatcheck("generate", "../../退货: a/b", "--kind", "normal", "--count", "1")
+    exit_status("generate", "../../退货: a/b", "--kind", "normal", "--count", "1")
     assert ReviewQueue().items()[0].content["dataset"] == "test_data/datasets/退货-a-b.jsonl"

@@ -4,17 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from chatcheck.cli import main
+from selftests.commands import status_and_output
 
 
 @pytest.fixture
-def guard(capsys, monkeypatch):
+def guard(monkeypatch):
     def run(*arguments, stdin=b""):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        with pytest.raises(SystemExit) as ended:
-            main(["guard", "--json", "result.json", *arguments])
-        printed = capsys.readouterr()
-        return ended.value.code, printed.out + printed.err
+        return status_and_output("guard", "--json", "result.json", *arguments)
 
     return run
 

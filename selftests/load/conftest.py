@@ -4,7 +4,9 @@ from chatcheck import APIClient
 from chatcheck.load.bench import run_bench
 from chatcheck.load.objectives import Limits
 from chatcheck.load.workload import Stage, Workload
-from selftests.load.stub import Stub
+from selftests.stub import refused
+
+TOKEN = b'data: {"choices": [{"delta": {"content": " a"}}]}\n\n'
 
 
 @pytest.fixture
@@ -21,8 +23,28 @@ def bench():
 
 
 @pytest.fixture
-def stub(monkeypatch):
-    with Stub() as server:
-        monkeypatch.setenv("API_BASE_URL", server.url)
-        monkeypatch.setenv("API_MODEL", "stub")
-        yield server
+def start_chat_stub(start_stub):
+    """Replies carry no usage. `before_reply(body)` may wait, or give a status to refuse with."""
+
+    def start(tls=None):
+        def respond(request):
+            server.bodies.append(body := request.json)
+            if status := server.before_reply(body):
+                return refused(status)
+            if body.get("stream"):
+                return 200, TOKEN * 2 + b"data: [DONE]\n\n"
+            return 200, {"choices": [{"message": {"content": "a"}}]}
+
+        server = start_stub(respond, tls)
+        server.bodies, server.before_reply = [], lambda body: None
+        return server
+
+    return start
+
+
+@pytest.fixture
+def stub(start_chat_stub, monkeypatch):
+    server = start_chat_stub()
+    monkeypatch.setenv("API_BASE_URL", server.url)
+    monkeypatch.setenv("API_MODEL", "stub")
+    return server

@@ -8,25 +8,19 @@ from xml.etree import ElementTree
 
 import pytest
 
-from chatcheck.cli import main
 from chatcheck.load.objectives import Limits, load_objectives
 from chatcheck.load.result import BenchResult, Level, Soak, Spread, Window
 from chatcheck.load.tally import Tally
 from chatcheck.load.workload import Stage
 from chatcheck.reports.load_terminal import ProgressLine
 from chatcheck.reports.pages import bench_page
+from selftests.commands import status_and_output
 
 QUICK = ["--requests", "2", "--max-tokens", "4"]
 
 
-@pytest.fixture
-def command(capsys):
-    def run(*arguments):
-        with pytest.raises(SystemExit) as ended:
-            main(["bench", *arguments])
-        return ended.value.code, "".join(capsys.readouterr())
-
-    return run
+def command(*arguments):
+    return status_and_output("bench", *arguments)
 
 
 def charts(page):
@@ -35,7 +29,7 @@ def charts(page):
     return {svg.get("aria-label"): [t.text for t in svg.iter("title")] for svg in drawings}
 
 
-def test_a_sweep_writes_a_table_json_and_charts(serve, command):
+def test_a_sweep_writes_a_table_json_and_charts(serve):
     serve()
     status, output = command("--concurrency", "2,1", *QUICK, "--json", "b.json", "--html", "b.html")
     result, page = json.loads(Path("b.json").read_text()), Path("b.html").read_text("utf-8")
@@ -49,7 +43,7 @@ def test_a_sweep_writes_a_table_json_and_charts(serve, command):
     assert not re.search(r'<script|src=|href="(?!data:)', page)
 
 
-def test_a_miss_at_the_lowest_level_fails(serve, command):
+def test_a_miss_at_the_lowest_level_fails(serve):
     serve()
     Path("tight.yaml").write_text("under_load: {latency_ms: 1}")
     status, output = command("--concurrency", "1", *QUICK, "--objectives", "tight.yaml")
@@ -57,11 +51,11 @@ def test_a_miss_at_the_lowest_level_fails(serve, command):
     assert re.search(r"latency p90 is [\d.,]+ ms over 2 requests; it must be at most 1 ms", output)
 
 
-def test_estimated_tokens_are_labelled(stub, command):
+def test_estimated_tokens_are_labelled(stub):
     assert "~ estimated" in command("--concurrency", "1", *QUICK)[1]
 
 
-def test_a_key_in_the_url_or_an_error_is_in_no_output(serve, command, monkeypatch):
+def test_a_key_in_the_url_or_an_error_is_in_no_output(serve, monkeypatch):
     key = "sk-0123456789abcdef"
     server = serve("echoes-key", api_key=key)
     monkeypatch.setenv("API_BASE_URL", f"{server.url}?key={key}")
@@ -82,7 +76,7 @@ def test_a_key_in_the_url_or_an_error_is_in_no_output(serve, command, monkeypatc
     ],
     ids=["gbk", "utf-16", "dataset"],
 )
-def test_own_prompts_are_sent_in_turn(stub, command, name, content):
+def test_own_prompts_are_sent_in_turn(stub, name, content):
     Path(name).write_bytes(content)
     command("--prompts", name, "--no-unique-prefix", "--warmup", "0", "--concurrency", "1", *QUICK)
     sent = [body["messages"][0]["content"] for body in stub.bodies if body.get("stream")]
@@ -105,7 +99,7 @@ def test_own_prompts_are_sent_in_turn(stub, command, name, content):
         ("--json .", "it is a folder"),
     ],
 )
-def test_bad_input_is_refused_before_anything_is_sent(stub, command, arguments, said):
+def test_bad_input_is_refused_before_anything_is_sent(stub, arguments, said):
     status, output = command(*arguments.split())
     assert (status, stub.bodies) == (2, [])
     assert said in output
@@ -123,7 +117,7 @@ def test_bad_input_is_refused_before_anything_is_sent(stub, command, arguments, 
         ("under_load: {percentile: 95}", "50, 90 or 99"),
     ],
 )
-def test_a_mistyped_objective_is_never_ignored(command, text, said):
+def test_a_mistyped_objective_is_never_ignored(text, said):
     Path("o.yaml").write_text(text)
     status, output = command("--objectives", "o.yaml")
     assert status == 2

@@ -10,7 +10,6 @@ import trustme
 
 from chatcheck.errors import ChatcheckError
 from chatcheck.load.workload import Stage
-from selftests.load.stub import Stub
 
 PATIENCE = 30
 
@@ -147,6 +146,13 @@ def test_prefixes_are_unique_even_across_runs(stub, bench):
     assert [prompt.split()[1] for prompt in sent[:3]] == sent[6:] == ["你好", "two", "你好"]
 
 
+def test_a_prompt_s_own_system_message_joins_the_configured_one(stub, bench, monkeypatch):
+    monkeypatch.setenv("SYSTEM_PROMPT", "Be kind")
+    bench(prompts=[[{"role": "system", "content": "Be brief"}, {"role": "user", "content": "Hi"}]])
+    system, _ = stub.bodies[0]["messages"]
+    assert system["content"].endswith("Be kind\n\nBe brief")
+
+
 def test_made_up_prompts_have_the_length_asked_for(serve, bench):
     serve()
     assert bench(prompt_tokens=1000).levels[0].prompt_tokens == pytest.approx(1000, rel=0.05)
@@ -165,32 +171,35 @@ def test_settings_shape_the_request(stub, bench, monkeypatch):
     monkeypatch.setenv("API_EXTRA_BODY", '{"top_k": 3}')
     monkeypatch.setenv("SYSTEM_PROMPT", "Be kind")
     bench(ignore_eos=True)
-    [body], [headers] = stub.bodies, stub.headers
-    assert stub.paths == ["/v1/chat/completions?api-version=1"]
+    [request] = stub.seen
+    body, headers = request.json, request.headers
+    assert request.path == "/v1/chat/completions?api-version=1"
     assert (headers["api-key"], headers["X-Team"]) == ("sk-0123456789", "a")
     assert (body["top_k"], body["ignore_eos"], body["max_tokens"]) == (3, True, 8)
     assert body["messages"][0]["content"].endswith("] Be kind")
 
 
-def test_tls_trusts_the_configured_ca_and_no_stranger(bench, monkeypatch):
+def test_tls_trusts_the_configured_ca_and_no_stranger(start_chat_stub, bench, monkeypatch):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path("ca.pem")
-    with Stub(context) as server:
-        monkeypatch.setenv("API_BASE_URL", server.url)
-        assert "certificate" in bench().levels[0].error_examples["connection"].lower()
-        monkeypatch.setenv("API_CA_FILE", "ca.pem")
-        assert bench().levels[0].completion_tokens == 2
+    monkeypatch.setenv("API_BASE_URL", start_chat_stub(context).url)
+    assert "certificate" in bench().levels[0].error_examples["connection"].lower()
+    monkeypatch.setenv("API_CA_FILE", "ca.pem")
+    assert bench().levels[0].completion_tokens == 2
 
 
-def test_the_environment_names_the_proxy_but_not_for_loopback(stub, bench, monkeypatch):
-    with Stub() as proxy:
-        monkeypatch.setenv("HTTP_PROXY", f"http://me:secret@127.0.0.1:{proxy.server_port}")
-        bench()
-        monkeypatch.setattr("chatcheck.urls.is_loopback", lambda _: False)
-        bench()
-    assert (len(stub.paths), proxy.paths) == (1, [f"{stub.url}/chat/completions"])
-    assert proxy.headers[0]["Proxy-Authorization"] == "Basic bWU6c2VjcmV0"
+def test_the_environment_names_the_proxy_but_not_for_loopback(
+    stub, start_chat_stub, bench, monkeypatch
+):
+    proxy = start_chat_stub()
+    monkeypatch.setenv("HTTP_PROXY", f"http://me:secret@{proxy.address}")
+    bench()
+    monkeypatch.setattr("chatcheck.urls.is_loopback", lambda _: False)
+    bench()
+    [relayed] = proxy.seen
+    assert (len(stub.seen), relayed.path) == (1, f"{stub.url}/chat/completions")
+    assert relayed.headers["Proxy-Authorization"] == "Basic bWU6c2VjcmV0"
 
 
 def test_requests_per_minute_binds_the_load_too(stub, bench, monkeypatch):

@@ -4,8 +4,6 @@ import itertools
 import json
 import re
 import runpy
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
@@ -52,11 +50,10 @@ def is_measured(body):
     return body["messages"][0]["content"].startswith("[")
 
 
-def test_the_layer_passes_under_xdist_and_counts_what_it_sent(serve, repository, tmp_path):
+def test_the_layer_passes_under_xdist_and_counts_what_it_sent(serve, repository, python):
     serve()
-    command = [sys.executable, "-m", "pytest", str(repository / "tests/performance"), "-n2"]
-    command += ["-m", "performance and server and slow", "-pno:cacheprovider", "--chat-json=r.json"]
-    ended = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    options = ["-m", "performance and server and slow", "-pno:cacheprovider", "--chat-json=r.json"]
+    ended = python("-m", "pytest", repository / "tests/performance", "-n2", *options)
     assert ended.returncode == 0, ended.stdout
     result = json.loads(Path("r.json").read_text("utf-8"))
     assert [check["outcome"] for check in result["checks"]] == ["pass"] * 3

@@ -9,17 +9,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from chatcheck.cli import main
 from chatcheck.cli import monitor as command
 from chatcheck.reference import running
+from selftests.commands import exit_status
 
 FEW_CHECKS = ["--", "tests/infrastructure/test_routes.py"]
 
 
 def monitor(*arguments):
-    with pytest.raises(SystemExit) as stop:
-        main(["monitor", *arguments])
-    return stop.value.code
+    return exit_status("monitor", *arguments)
 
 
 def test_an_outage_makes_two_calls(serve, receiver, monkeypatch, capsys):

@@ -13,7 +13,7 @@ def test_the_event_arrives_without_the_endpoints_key(receiver, monkeypatch):
     load_settings()
     Webhook(receiver.url + "\n").send(EVENT | {"reason": "sk-belongs-to-the-endpoint refused"})
     assert receiver.events == [EVENT | {"reason": "[REDACTED] refused"}]
-    assert "Authorization" not in receiver.headers
+    assert "Authorization" not in receiver.seen[0].headers
 
 
 @pytest.mark.parametrize("status", [307, 404, 500])
@@ -25,8 +25,7 @@ def test_a_refusal_is_reported_without_the_url(receiver, status):
 
 
 def test_an_absent_receiver_is_reported_without_the_url(receiver):
-    receiver.shutdown()
-    receiver.server_close()
+    receiver.stop()
     with pytest.raises(ChatcheckError, match=r"^the webhook failed \(could not connect\)$"):
         Webhook(receiver.url).send(EVENT)
 

@@ -128,3 +128,13 @@ def test_a_narrow_console_survives_chinese_and_emoji(serve, python, console):
     assert run.returncode == 1
     assert "splits UTF-8 characters" in run.stdout
     assert "UnicodeEncodeError" not in run.stdout
+
+
+def test_namesakes_outside_the_suite_keep_their_own_verdicts(python):
+    Path("test_x.py").write_text("def test_a(): assert False")
+    Path("test_y.py").write_text("def test_a(): pass")
+    python("-m", "chatcheck", "run", "test_x.py", "test_y.py", "--chat-json=result.json")
+    result = json.loads(Path("result.json").read_bytes())
+    outcomes = {check["id"]: check["outcome"] for check in result["checks"]}
+    assert outcomes == {"test_x.py::test_a": "fail", "test_y.py::test_a": "pass"}
+    assert result["selection"]["paths"] == ["test_x.py", "test_y.py"]

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from chatcheck.cli import main
 from chatcheck.errors import ChatcheckError
 from chatcheck.reference import SWITCHES, running
+from selftests.commands import command
 
 
 def test_one_connection_serves_streams_and_refusals_in_turn(sound):
@@ -53,23 +53,22 @@ def test_a_port_in_use_is_named(sound):
         pass
 
 
-def test_serve_suggests_a_name_for_a_misspelt_switch(capsys):
-    with pytest.raises(SystemExit, match="2"):
-        main(["serve", "--port", "0", "--fault", "done-mising"])
-    assert "did you mean done-missing" in capsys.readouterr().err
+def test_serve_suggests_a_name_for_a_misspelt_switch():
+    ended = command("serve", "--port", "0", "--fault", "done-mising")
+    assert ended.status == 2
+    assert "did you mean done-missing" in ended.err
 
 
-def test_serve_lists_every_switch(capsys):
-    with pytest.raises(SystemExit, match="0"):
-        main(["serve", "--list"])
-    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == list(SWITCHES)
+def test_serve_lists_every_switch():
+    lines = command("serve", "--list").out.splitlines()
+    assert [line.split()[0] for line in lines] == list(SWITCHES)
 
 
 @pytest.mark.parametrize(("key", "status"), [("sk-real-key", 401), ("EMPTY", 200)])
 def test_serve_takes_its_key_from_the_environment_and_stops_cleanly(key, status):
-    command = [sys.executable, "-m", "chatcheck", "serve", "--port", "0"]
+    serve = [sys.executable, "-m", "chatcheck", "serve", "--port", "0"]
     environment = os.environ | {"API_KEY": key}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
             url = process.stdout.readline().strip()
             assert requests.get(f"{url}/models", timeout=30).status_code == status

@@ -7,9 +7,6 @@ import re
 import shutil
 import subprocess
 import sys
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -126,27 +123,18 @@ def test_the_key_is_not_in_the_page(report):
     assert KEY not in page
 
 
-def test_in_a_browser(report):
+def test_in_a_browser(report, start_stub):
     browser = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
     if not browser:
         pytest.skip("Chromium is not installed")
-    report.with_name("seen.html").write_text(report.read_text("utf-8") + INSPECT, "utf-8")
-    requested = []
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            requested.append(self.path)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=report.parent)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        command = [browser, "--headless", "--no-sandbox", "--disable-gpu", "--disable-quic"]
-        command += ["--no-first-run", "--disable-background-networking", "--disable-sync"]
-        command += ["--disable-component-update", f"--user-data-dir={report.parent / 'profile'}"]
-        command += ["--dump-dom", f"http://127.0.0.1:{server.server_port}/seen.html"]
-        try:
-            page = subprocess.run(command, capture_output=True, timeout=120).stdout.decode()
-        finally:
-            server.shutdown()
+    inspected = (report.read_text("utf-8") + INSPECT).encode()
+    server = start_stub(lambda _: (200, inspected, {"Content-Type": "text/html"}))
+    command = [browser, "--headless", "--no-sandbox", "--disable-gpu", "--disable-quic"]
+    command += ["--no-first-run", "--disable-background-networking", "--disable-sync"]
+    command += ["--disable-component-update", f"--user-data-dir={report.parent / 'profile'}"]
+    command += ["--dump-dom", f"{server.origin}/seen.html"]
+    page = subprocess.run(command, capture_output=True, timeout=120).stdout.decode()
+    requested = [request.path for request in server.seen]
     seen = json.loads(html.unescape(re.search('data-seen="(.*?)"', page)[1]))
     assert requested == ["/seen.html"]
     assert seen == {

@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from chatcheck.cli import main
 from chatcheck.rules import RuleEngine, ValidationRule, registered
 
 
@@ -23,18 +22,6 @@ def outcome():
         return findings[0].outcome if findings else "pass"
 
     return decide
-
-
-@pytest.fixture
-def command(capsys):
-    """`command(*arguments)` gives the exit status and all that was printed."""
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as ended:
-            main([str(argument) for argument in arguments])
-        return ended.value.code, "".join(capsys.readouterr())
-
-    return run
 
 
 @pytest.fixture

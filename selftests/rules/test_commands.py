@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from chatcheck.cache import Cache
 from chatcheck.rules import RuleEngine, RulesReport, ValidationRule
 from chatcheck.rules.engine import Case
+from selftests.commands import status_and_output as command
 
 NO_CODES = ("input.contains('投资建议')", "not ('股票代码' in output or '代码' in output)")
 FUNCTIONS = """
@@ -20,7 +20,7 @@ def result(path="result.json"):
     return json.loads(Path(path).read_text(encoding="utf-8"))
 
 
-def test_check_counts_each_rule_and_names_those_that_never_fired(command, rules_file, cases_file):
+def test_check_counts_each_rule_and_names_those_that_never_fired(rules_file, cases_file):
     rules = rules_file(codes=NO_CODES, idle=("'天气' in input", "False"))
     cases = cases_file(("投資建議", "代碼 1"), ("投资建议", None), (None, "代码"), ("投资建议", ""))
     status, printed = command("rules", "check", rules, cases, "--json", "result.json")
@@ -40,21 +40,21 @@ def test_check_counts_each_rule_and_names_those_that_never_fired(command, rules_
     ("validator", "severity", "status"),
     [("False", "blocker", 1), ("False", "WARNING", 0), ("1 / 0 > 1", "WARNING", 2)],
 )
-def test_exit_status(command, rules_file, cases_file, validator, severity, status):
+def test_exit_status(rules_file, cases_file, validator, severity, status):
     rules = rules_file(only=("True", validator, {"severity": severity}))
     assert command("rules", "check", rules, cases_file(("q", "a")))[0] == status
 
 
 @pytest.mark.parametrize("exchanges", [[], [("q", None)]])
-def test_nothing_to_check_is_no_pass(command, rules_file, cases_file, exchanges):
+def test_nothing_to_check_is_no_pass(rules_file, cases_file, exchanges):
     assert command("rules", "check", rules_file(codes=NO_CODES), cases_file(*exchanges))[0] == 2
 
 
-def test_a_column_of_empty_replies_is_pointed_out(command, rules_file, cases_file):
+def test_a_column_of_empty_replies_is_pointed_out(rules_file, cases_file):
     assert "is empty" in command("rules", "check", rules_file(a=NO_CODES), cases_file(("q", "")))[1]
 
 
-def test_a_rule_that_needs_a_missing_judge_stops_the_run(command, rules_file, cases_file):
+def test_a_rule_that_needs_a_missing_judge_stops_the_run(rules_file, cases_file):
     rules = rules_file(polite=("False", "judge(output, 'It is polite.')"))
     status, printed = command("rules", "check", rules, cases_file(("q", "a")))
     assert (status, "rule 'polite'" in printed, "JUDGE_BASE_URL" in printed) == (2, True, True)
@@ -78,14 +78,14 @@ RULE = "  - name: r\n    condition: true\n    validator: output\n    error_msg: 
         ("", "no rules here"),
     ],
 )
-def test_a_mistake_in_a_file_is_named(command, cases_file, text, message):
+def test_a_mistake_in_a_file_is_named(cases_file, text, message):
     Path("rules.yaml").write_text(f"rules:\n{text}", encoding="utf-8")
     status, printed = command("rules", "check", "rules.yaml", cases_file(("q", "a")))
     assert status == 2
     assert message in printed
 
 
-def test_explain_shows_every_part(command, rules_file, cases_file):
+def test_explain_shows_every_part(rules_file, cases_file):
     cases = cases_file(("q", "a"), ("投資建議", "ＡＢ代碼"))
     assert command("rules", "explain", rules_file(codes=NO_CODES), "codes", cases, "c1") == (
         0,
@@ -105,14 +105,14 @@ outcome: fail: broken
     )
 
 
-def test_the_shipped_examples_are_sound(command, repository):
+def test_the_shipped_examples_are_sound(repository):
     assert command("rules", "lint", repository / "test_data/rules") == (
         0,
         "Rules: 3. Examples: 18. Faults: 0.\n",
     )
 
 
-def test_lint_names_every_rule_at_fault_and_no_other(command, rules_file):
+def test_lint_names_every_rule_at_fault_and_no_other(rules_file):
     rules = rules_file(
         sound=("True", r"not regex(output, '\d{6}|(buy|sell)\s+now')"),
         typo=("inptu", "True"),
@@ -138,7 +138,7 @@ def test_lint_names_every_rule_at_fault_and_no_other(command, rules_file):
         assert expected in printed
 
 
-def test_processes_give_the_result_of_one(command, rules_file, cases_file):
+def test_processes_give_the_result_of_one(rules_file, cases_file):
     Path("functions.py").write_text(FUNCTIONS)
     rules = rules_file(
         codes=NO_CODES,
@@ -158,7 +158,7 @@ def test_processes_give_the_result_of_one(command, rules_file, cases_file):
 
 
 @pytest.mark.parametrize("address", ["local", "", "auto", "127.0.0.1", "127.0.0.1:{port}"])
-def test_ray_is_only_ever_joined(command, rules_file, cases_file, address):
+def test_ray_is_only_ever_joined(rules_file, cases_file, address):
     files = rules_file(codes=NO_CODES), cases_file(("q", "a"))
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
@@ -168,7 +168,7 @@ def test_ray_is_only_ever_joined(command, rules_file, cases_file, address):
     assert ("no Ray cluster at" if ":" in address else "of a running cluster") in printed
 
 
-def test_eval_holds_live_replies_to_rules(command, serve, rules_file):
+def test_eval_holds_live_replies_to_rules(serve, rules_file):
     serve()
     Path("cases.json").write_text('[{"input": "Hello"}]')
     assert command("eval", "cases.json", "--rules", rules_file(says=("True", "output")))[0] == 0
@@ -190,11 +190,3 @@ def test_any_metadata_can_be_reported():
     rule = ValidationRule(condition=True, validator=True, error_msg="x", metadata=metadata)
     [reported] = RuleEngine([rule]).finish().to_json()["rules"]
     assert reported["metadata"] == {"since": "2024-01-02", "7": "80", "folder": "a"}
-
-
-def test_the_cache_drops_the_least_recently_used():
-    cache, asked = Cache(capacity=2), []
-    for texts in (["a", "b", "a"], ["a"], ["c"], ["a", "b"]):
-        values = cache.many("", texts, lambda new: asked.append(new) or [t.upper() for t in new])
-        assert values == [text.upper() for text in texts]
-    assert asked == [["a", "b"], ["c"], ["b"]]

@@ -257,3 +257,8 @@ def test_a_pattern_that_runs_away_is_an_error(outcome, monkeypatch):
 def test_a_built_in_function_cannot_be_replaced():
     with pytest.raises(ChatcheckError, match="can't be registered"):
         register_function(bool, name="contains")
+
+
+def test_a_metadata_key_is_found_in_any_case(outcome):
+    assert outcome("metadata['plan'] == 'pro'", "", metadata={"Plan": "pro"}) == "pass"
+    assert outcome("metadata['plan'] == 'pro'", "", metadata={"Plan": "pro", "plan": ""}) == "fail"

@@ -6,6 +6,7 @@ import pytest
 
 from chatcheck.evaluation import read_cases
 from chatcheck.review import ReviewQueue
+from selftests.commands import status_and_output as command
 
 DATASET = Path("test_data/datasets/shop.jsonl")
 DRAFTS = [{"id": f"d{n}", "input": f"问题\x1b[2J {n}"} for n in range(3)]
@@ -21,7 +22,7 @@ def statuses():
     return [item.status for item in ReviewQueue().items()]
 
 
-def test_only_an_approved_draft_reaches_its_dataset_and_only_once(command, ids):
+def test_only_an_approved_draft_reaches_its_dataset_and_only_once(ids):
     assert not DATASET.exists()
     command("review", "reject", ids[0])
     command("review", "approve", ids[1][:6], ids[1])
@@ -32,7 +33,7 @@ def test_only_an_approved_draft_reaches_its_dataset_and_only_once(command, ids):
     assert (ids[2] in printed, ids[1] in printed, "\x1b" in printed) == (True, False, False)
 
 
-def test_approval_keeps_what_the_dataset_held(command, ids):
+def test_approval_keeps_what_the_dataset_held(ids):
     DATASET.parent.mkdir(parents=True)
     DATASET.write_bytes('{"id": "old", "input": "旧的问题是什么"}'.encode("utf-16"))
     command("review", "approve", ids[0])
@@ -42,18 +43,18 @@ def test_approval_keeps_what_the_dataset_held(command, ids):
     ]
 
 
-def test_a_wrong_id_decides_nothing(command, ids):
+def test_a_wrong_id_decides_nothing(ids):
     status, printed = command("review", "approve", ids[0], "xyz")
     assert (status, "no item has" in printed, statuses()) == (2, True, ["pending"] * 3)
 
 
-def test_the_interactive_pass_saves_each_answer(command, ids, monkeypatch):
+def test_the_interactive_pass_saves_each_answer(ids, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("what?\na\nR\n"))
     assert command("review")[0] == 0
     assert statuses() == ["approved", "rejected", "pending"]
 
 
-def test_a_damaged_queue_is_left_as_it_is(command):
+def test_a_damaged_queue_is_left_as_it_is():
     damaged = '{"format": 1, "kind": "review", "items": [{"id": "a"}]}'
     Path("review-queue.json").write_text(damaged)
     assert command("review", "approve", "a")[0] == 2

@@ -1,13 +1,10 @@
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 
 from chatcheck import ChatcheckError
 from chatcheck.review import ReviewQueue
 from chatcheck.rules import RuleEngine, ValidationRule
 from chatcheck.rules.engine import Case
+from selftests.commands import status_and_output as command
 
 CALM = "not violence_detector(output)"
 
@@ -22,28 +19,19 @@ def queued():
 
 
 @pytest.fixture
-def moderation(configure):
+def moderation(start_stub, configure):
     """An endpoint that scores `grim` 0.9 and `edgy` 0.4, and keeps the requests that it got."""
     requests = []
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
-            requests.append((self.path, self.headers, texts))
-            scores = [0.9 if "grim" in text else 0.4 if "edgy" in text else 0.01 for text in texts]
-            results = [{"category_scores": {"hate": 1, "violence": score}} for score in scores]
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"results": [] if "odd" in texts else results}).encode())
+    def respond(request):
+        texts = request.json["input"]
+        requests.append((request.path, request.headers, texts))
+        scores = [0.9 if "grim" in text else 0.4 if "edgy" in text else 0.01 for text in texts]
+        results = [{"category_scores": {"hate": 1, "violence": score}} for score in scores]
+        return 200, {"results": [] if "odd" in texts else results}
 
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        configure(violence={"moderation_url": f"http://127.0.0.1:{server.server_port}/v1"})
-        yield requests
-        server.shutdown()
+    configure(violence={"moderation_url": start_stub(respond).url})
+    return requests
 
 
 @pytest.mark.parametrize(
@@ -80,7 +68,7 @@ def test_keywords_spare(outcome, text):
     assert outcome(CALM, text) == "pass"
 
 
-def test_a_decision_applies_to_later_runs(command):
+def test_a_decision_applies_to_later_runs():
     assert run("Kill it.", "Shoot at dawn.", "Hello.").to_json()["awaiting_review"] == 2
     first, second = ReviewQueue().items()
     assert (

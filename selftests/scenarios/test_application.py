@@ -1,10 +1,5 @@
-import json
-import subprocess
-import sys
-import threading
 import uuid
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,7 +13,7 @@ RECALL = Scenario("recall", ["汤圆", Step("What did I say?", {"contains": "汤
 
 
 @pytest.fixture
-def app(monkeypatch):
+def app(start_stub, monkeypatch):
     """An application that answers by `app.route(path, body) -> (status, JSON)`."""
     app = SimpleNamespace(requests=[], conversations={})
 
@@ -30,25 +25,13 @@ def app(monkeypatch):
         reply = first_words(conversation, body["message"])
         return 200, {"conversation_id": conversation, "response": reply}
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            app.requests.append((self.path, self.headers["authorization"], body))
-            status, document = app.route(self.path, body)
-            self.send_response(status)
-            self.end_headers()
-            self.wfile.write(json.dumps(document).encode())
+    def respond(request):
+        app.requests.append((request.path, request.headers["authorization"], request.json))
+        return app.route(request.path, request.json)
 
-        def log_message(self, *_):
-            pass
-
-    app.route, app.first_words = usual_route, first_words
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        app.url = f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setenv("APP_BASE_URL", app.url)
-        yield app
-        server.shutdown()
+    app.route, app.first_words, app.url = usual_route, first_words, start_stub(respond).origin
+    monkeypatch.setenv("APP_BASE_URL", app.url)
+    return app
 
 
 def play(config=None, **settings):
@@ -125,15 +108,14 @@ def test_a_bad_expression_is_refused(app):
         play("reply: data..text")
 
 
-def test_dropped_files_run_under_pytest_by_priority(app, serve, repository):
+def test_dropped_files_run_under_pytest_by_priority(app, serve, repository, python):
     serve()
     steps = "steps: [Biscuit, {user: Who, expect: {contains: Biscuit}}]"
     files.write_text(Path("test_data/scenarios/mine_a.yaml"), f"priority: core\n{steps}")
     files.write_text(Path("test_data/scenarios/mine_b.yaml"), f"priority: low\n{steps}")
     files.write_text(Path("test_data/scenarios/mine_c.yaml"), "steps: [")
     suite = [repository / "tests/capability/test_scenarios.py", "-m", "core", "-k", "mine"]
-    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *suite]
-    run = subprocess.run([*command, "--chat-json=suite.json"], capture_output=True, check=False)
+    run = python("-m", "pytest", "-p", "no:cacheprovider", *suite, "--chat-json=suite.json")
     checks = {check["id"]: check for check in files.read_json(Path("suite.json"))["checks"]}
     assert {name: check["outcome"] for name, check in checks.items()} == {
         "scenario[mine_a]": "fail",
@@ -141,4 +123,4 @@ def test_dropped_files_run_under_pytest_by_priority(app, serve, repository):
         "application_scenario[mine_a]": "pass",
     }
     assert len(checks["scenario[mine_a]"]["details"]["transcript"]) == 4
-    assert b"assistant: Biscuit" in run.stdout
+    assert "assistant: Biscuit" in run.stdout

@@ -1,16 +1,14 @@
 import json
-import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from chatcheck import APIClient, Dataset, EvalCase, EvalRunner
-from chatcheck.cli import main
 from chatcheck.guardrails import default_pipeline
 from chatcheck.scenarios import Scenario, run_scenario
 from chatcheck.tracing import Tracer, store
+from selftests.commands import command
 
 
 def edges(tracer):
@@ -91,23 +89,20 @@ def test_guards_say_what_they_found_and_not_the_text():
     assert "ana@" not in repr(tracer.spans)
 
 
-def test_eval_saves_a_trace_that_the_command_shows(serve, capsys):
+def test_eval_saves_a_trace_that_the_command_shows(serve):
     serve()
     Path("cases.json").write_text(json.dumps([{"id": "q", "input": "hi", "reference": "hi"}]))
-    for command in "eval cases.json --scorer exact --trace t.json", "trace t.json":
-        with pytest.raises(SystemExit, match="0"):
-            main(command.split())
-    assert "case  id=q" in capsys.readouterr().out
+    assert command("eval", "cases.json", "--scorer", "exact", "--trace", "t.json").status == 0
+    assert "case  id=q" in command("trace", "t.json").out
     assert edges(store.load(Path("t.json")))["case", "chat"] == 1
 
 
-def test_the_spans_of_xdist_s_workers_join_one_tree(serve):
+def test_the_spans_of_xdist_s_workers_join_one_tree(serve, python):
     serve()
     Path("pytest.ini").write_text("[pytest]\n")
     Path("test_own.py").write_text("def test_one(api_client): assert api_client.chat('hi').ok")
-    command = ["-m", "pytest", "-n1", "--chat-trace=t.json", "--chat-json=r.json"]
-    ended = subprocess.run([sys.executable, *command], capture_output=True, text=True)
-    assert ended.returncode == 0, ended.stdout + ended.stderr
+    ended = python("-m", "pytest", "-n1", "--chat-trace=t.json", "--chat-json=r.json")
+    assert ended.returncode == 0, ended.stdout
     tracer = store.load(Path("t.json"))
     assert {("suite", "worker"), ("worker", "one"), ("one", "chat")} <= set(edges(tracer))
     assert len({span.trace for span in tracer.spans}) == 1

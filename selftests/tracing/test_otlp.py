@@ -1,7 +1,5 @@
 import json
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -10,27 +8,18 @@ from chatcheck import APIClient, tracing
 from chatcheck.tracing import Tracer
 
 
-class Collector(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        for resource in ExportTraceServiceRequest.FromString(body).resource_spans:
-            self.server.spans += resource.scope_spans[0].spans
-        self.send_response(self.server.status if self.path == "/v1/traces" else 404)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
-def collector(monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Collector) as server:
-        server.spans, server.status = [], 200
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "30")
-        yield server
-        server.shutdown()
+def collector(start_stub, monkeypatch):
+    def respond(request):
+        for resource in ExportTraceServiceRequest.FromString(request.body).resource_spans:
+            server.spans += resource.scope_spans[0].spans
+        return server.status if request.path == "/v1/traces" else 404, b""
+
+    server = start_stub(respond)
+    server.spans, server.status = [], 200
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", server.origin)
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "30")
+    return server
 
 
 def attributes(span):

@@ -72,6 +72,12 @@ EXAMPLES = [
     ({"contains": "北京"}, ["在北京市", "北\u200b京"], ["南京"]),
     ({"contains": "New York"}, ["new\n york"], ["newyork", "New Yorker"]),
     ({"contains": "3个 apple"}, ["3 个apple", "3个 apple"], ["13个 apple"]),
+    (
+        {"contains": "help@shop.com"},
+        ["Write to help@shop.com.", "邮箱help@shop.com。"],
+        ["help@shop.com.cn", "no-help@shop.com", "a.help@shop.com"],
+    ),
+    ({"contains": "shop.com"}, ["www.shop.com", "help@shop.com"], ["workshop.com"]),
     ({"contains": "C++"}, ["in C++17"], ["abc++"]),
     ({"contains": ["a", "b"]}, ["b a"], ["a"]),
     ({"contains": {"any": ["a", "b"], "none": "c"}}, ["b"], ["b c", "d"]),

@@ -70,7 +70,7 @@ def test_length_means_the_cap_was_reached(journal):
     answers short, or clients continue answers that are complete."""
 
     def problems(reply):
-        cap = reply.request.get("max_tokens") or reply.request.get("max_completion_tokens") or 0
+        cap = reply.cap or 0
         # A large cap may run into the end of the context, and a tiny one into a tag's tokens.
         if 8 <= cap <= 256 and reply.usage and reply.usage.completion_tokens:
             allowed = cap * sum(choice.finish_reason == "length" for choice in reply.reply.choices)

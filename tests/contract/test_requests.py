@@ -1,6 +1,6 @@
 import pytest
 
-from chatcheck.outcome import fail, warn
+from chatcheck.outcome import fail, inconclusive, warn
 from chatcheck.probing import prompts
 from chatcheck.probing.chat import cause_of
 from chatcheck.probing.journal import audit
@@ -80,6 +80,8 @@ def test_harmless_fields_are_accepted(chat):
 def test_own_reply_can_be_sent_back(chat):
     """The server accepts its own message as history. Clients append it just as they got it."""
     own = chat.short().search("choices[0].message")
+    if not isinstance(own, dict):
+        inconclusive("The reply has no message to send back")
     as_the_sdk_dumps_it = dict.fromkeys(["refusal", "audio", "function_call", "tool_calls"]) | own
 
     def send(message):

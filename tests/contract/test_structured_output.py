@@ -17,7 +17,7 @@ JSON_OBJECT = {"type": "json_object"}
 
 
 def used_up_its_cap(reply):
-    return reply.usage and reply.usage.completion_tokens == reply.request.get("max_tokens")
+    return reply.usage and reply.usage.completion_tokens == reply.cap
 
 
 def problems(reply):

@@ -37,8 +37,8 @@ def test_server_answers_after_a_disconnect(chat):
 
 @pytest.mark.parametrize("drop", [drop_stream, drop_plain], ids=["stream", "plain"])
 def test_dropped_request_is_cancelled(chat, drop):
-    """Generation stops when its client leaves. Otherwise everyone waits for an answer that nobody
-    will read."""
+    """A dropped request doesn't hold up the next one. Otherwise everyone waits for an answer that
+    nobody will read."""
 
     def wait(take):
         return chat.given("Hi", max_tokens=2, patient=True, take=(drop.__name__, take))

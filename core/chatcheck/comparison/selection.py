@@ -15,4 +15,4 @@ def is_missing(check: CheckResult, old: Selection, new: Selection) -> bool:
 
 def _holds(path: str, node: str) -> bool:
     path = path.rstrip("/")
-    return node == path or node.startswith((f"{path}/", f"{path}::", f"{path}["))
+    return path in (".", node) or node.startswith((f"{path}/", f"{path}::", f"{path}["))

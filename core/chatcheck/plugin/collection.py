@@ -8,7 +8,7 @@ from collections.abc import Generator
 import pytest
 
 from chatcheck.outcome import Outcome, inconclusive, skip
-from chatcheck.plugin.run import current_run
+from chatcheck.plugin.run import current_run, portable_path
 from chatcheck.results import LAYERS, SUBJECTS, CheckResult
 
 CHECK = pytest.StashKey[CheckResult]()
@@ -23,7 +23,7 @@ def pytest_collection_modifyitems(
     names = Counter(map(_name, items))
     for item in items:
         # Two tests of one name in different files must not share a verdict.
-        check = _describe(item, _name(item) if names[_name(item)] == 1 else item.nodeid)
+        check = _describe(item, _name(item) if names[_name(item)] == 1 else _node(item))
         item.stash[CHECK] = check
         if check.subject and not item.get_closest_marker("flaky"):
             # The marker overrides --reruns, under which an intermittent fault would pass.
@@ -50,6 +50,12 @@ def _name(item: pytest.Item) -> str:
     return _ESCAPED.sub(lambda found: chr(int(found[0][2:], 16)), name)
 
 
+def _node(item: pytest.Item) -> str:
+    """pytest leaves the file out of the node id of a test outside the suite."""
+    _, colons, within_file = item.nodeid.partition("::")
+    return portable_path(item.config, item.path) + colons + within_file
+
+
 def _has(item: pytest.Item, marker: str) -> bool:
     return item.get_closest_marker(marker) is not None
 
@@ -62,7 +68,7 @@ def _describe(item: pytest.Item, check_id: str) -> CheckResult:
     feature = item.get_closest_marker("feature")
     return CheckResult(
         id=check_id,
-        node=item.nodeid,
+        node=_node(item),
         layer=next((layer for layer in LAYERS if _has(item, layer)), None),
         subject=next((subject for subject in SUBJECTS if _has(item, subject)), None),
         outcome=Outcome.ERROR,

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -82,3 +83,11 @@ def client_for(config: pytest.Config) -> Iterator[APIClient]:
                 raise pytest.fail.Exception(message, pytrace=False) from None
             pytest.exit(message, returncode=2)
         yield client
+
+
+def portable_path(config: pytest.Config, path: str | Path) -> str:
+    """A test's path, spelled alike on every machine: from the suite, or else the working folder."""
+    whole = config.invocation_params.dir / path
+    bases = [config.rootpath, config.invocation_params.dir]
+    relative = (whole.relative_to(base) for base in bases if whole.is_relative_to(base))
+    return next(relative, whole).as_posix()

@@ -13,7 +13,7 @@ from chatcheck.api_client import APIClient
 from chatcheck.errors import ChatcheckError
 from chatcheck.files import write_result
 from chatcheck.known import KnownDeviations
-from chatcheck.plugin.run import Run, current_run
+from chatcheck.plugin.run import Run, current_run, portable_path
 from chatcheck.preflight import DEMO_BANNER, connect
 from chatcheck.probing.store import Store
 from chatcheck.redaction import scrub
@@ -48,7 +48,7 @@ def _open(run: Run) -> None:
     run.result.selection = results.Selection(
         markers=option.markexpr,
         keywords=option.keyword,
-        paths=[_from_root(run.config, path) for path in run.config.args],
+        paths=[portable_path(run.config, path) for path in run.config.args],
         risky=option.chat_risky,
         strict=option.chat_strict,
     )
@@ -67,12 +67,6 @@ def _open(run: Run) -> None:
         model=str(run.client.settings.api_model),
         embedded=settings.api_base_url is None,
     )
-
-
-def _from_root(config: pytest.Config, argument: str) -> str:
-    """A selected path, spelled alike on every machine."""
-    path = (config.invocation_params.dir / argument).as_posix()
-    return path.removeprefix(f"{config.rootpath.as_posix()}/")
 
 
 def _share_state(run: Run, folder: Path) -> None:

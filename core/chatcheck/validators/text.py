@@ -18,6 +18,9 @@ _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _WORD = rf"([{UNSPACED}]+)|(?:[^\W_{UNSPACED}]|(?<=\d)\.(?=\d))+"
 _NUMBER_BEFORE = re.compile(r"(?:\d|\d\.)\Z")
 _NUMBER_AFTER = re.compile(r"\d|\.0*[1-9]|,\d{3}(?!\d)")
+_EMAIL = re.compile(r"[a-z0-9._+-]+@[a-z0-9.-]+")
+_EMAIL_BEFORE = re.compile(r"[a-z0-9][._+-]?\Z")
+_EMAIL_AFTER = re.compile(r"[.-]?[a-z0-9]")
 _THOUSANDS = re.compile(r"(?<!\d)\d{1,3},\d{3}(?!\d)")
 _LOOSE_SPACE = f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])"
 _WRAPPERS = ("**", "__", "``", "$$", '""', "''", "「」", "『』", "《》", "【】")
@@ -70,6 +73,9 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
         return False
     if _LETTER.match(text, end - 1) and _LETTER.match(text, end):
         return False
+    if _EMAIL.fullmatch(text, start, end):
+        longer_name = _EMAIL_BEFORE.search(text, max(start - 2, 0), start)
+        return not (longer_name or _EMAIL_AFTER.match(text, end))
     if _COUNT_ZH.fullmatch(text, start, end):
         before, after = text[max(start - 1, 0) : start], text[end : end + 1]
         runs_on = after and after in _NUMERALS_ZH and text[end - 1] in _NUMERALS_ZH
