@@ -61,7 +61,7 @@ def parse(
     header = headers[delimiter]
     rows = _rows(path, text, delimiter, strict=True, after=header.number)
     if comments:
-        rows = (row for row in rows if not "".join(row[1][:1]).lstrip().startswith(("#", "＃")))
+        rows = (row for row in rows if not "".join(row[1]).lstrip().startswith(("#", "＃")))
     return header, _within(header, rows, path, delimiter)
 
 

@@ -121,7 +121,7 @@ def test_no_claim(text):
 def test_a_graph_of_another_domain(outcome, configure, header, separator, encoding):
     rows = ["basic plan,includes,email", "basic plan,not includes,Phone support."]
     rows += ["includes,alias,包含", "basic plan,alias,基础版", "phone support,alias,电话支持", ",,"]
-    rows += ['# plans, prices, and "extras']
+    rows += ["# plans,prices,extras,and more", ",,# a note that moved with its column"]
     text = "\r\n".join([header, *(row.replace(",", separator) for row in rows)])
     Path("plans.csv").write_bytes(text.encode(encoding))
     configure(knowledge_graphs="plans.csv")
