@@ -1,0 +1,73 @@
+"""What users stored with a release opens whole. The files were written by it: never edit them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from chatcheck import Dataset
+from chatcheck.comparison.runs import StoredRun
+from chatcheck.known import KnownDeviations
+from chatcheck.monitoring.monitor import History
+from chatcheck.review import ReviewQueue
+from chatcheck.rules import RuleEngine, load_rules
+from chatcheck.tracing import store
+from selftests.commands import command
+
+HEADER = {"format", "kind", "version", "created"}
+
+
+@pytest.fixture(autouse=True)
+def stored_files(isolated):
+    shutil.copytree(Path(__file__).with_name("format-1"), ".", dirs_exist_ok=True)
+
+
+def content(name):
+    stored = json.loads(Path(name).read_bytes())
+    return {key: value for key, value in stored.items() if key not in HEADER}
+
+
+def lost(stored, read, place=""):
+    """The places of stored values that the reading lacks or changes. It may add others."""
+    if isinstance(stored, dict) and isinstance(read, dict):
+        parts = [(key, value, read.get(key, ...)) for key, value in stored.items()]
+    elif isinstance(stored, list) and isinstance(read, list) and len(stored) == len(read):
+        parts = zip(range(len(read)), stored, read, strict=True)
+    else:
+        return [] if stored == read else [place]
+    return [each for key, old, new in parts for each in lost(old, new, f"{place}/{key}")]
+
+
+@pytest.mark.parametrize("name", ["suite.json", "eval.json", "bench.json"])
+def test_a_result(name):
+    assert lost(content(name), StoredRun.load(Path(name)).result.model_dump(mode="json")) == []
+    assert "No regression" in command("compare", name, name).out
+
+
+def test_a_trace():
+    tracer = store.load(Path("trace.json"))
+    assert lost(content("trace.json"), store.to_data(tracer.spans, truncated=False)) == []
+
+
+def test_a_monitor_s_history():
+    stored = content("monitor.json")
+    assert lost(stored, History.model_validate(stored).model_dump(mode="json")) == []
+
+
+def test_a_known_list():
+    [entry] = KnownDeviations.load(Path("known.yaml")).known
+    [finding] = StoredRun.load(Path("suite.json")).result.findings
+    assert (entry.check, entry.cause) == (finding.id, finding.cause)
+
+
+def test_a_dataset_keeps_its_version_so_that_its_baseline_still_counts():
+    stored = content("eval.json")["dataset"]["version"]
+    assert Dataset.load("cases.jsonl").identity() == stored
+
+
+def test_a_review_decision_still_finds_its_text():
+    engine = RuleEngine(load_rules("rules.yaml"))
+    assert [finding.outcome for finding in engine.check("q", "Kill it.")] == ["fail"]
+    items = [item.model_dump() for item in ReviewQueue().items()]
+    assert lost(content("review-queue.json")["items"], items) == []
