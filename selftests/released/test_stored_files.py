@@ -45,6 +45,11 @@ def test_a_result(name):
     assert "No regression" in command("compare", name, name).out
 
 
+def test_a_check_s_fields_are_understood_and_not_merely_kept():
+    [check] = StoredRun.load(Path("suite.json")).result.checks
+    assert not check.model_extra
+
+
 def test_a_trace():
     tracer = store.load(Path("trace.json"))
     assert lost(content("trace.json"), store.to_data(tracer.spans, truncated=False)) == []
