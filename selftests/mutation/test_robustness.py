@@ -1,9 +1,12 @@
 """Servers in trouble. Each must end the run with a clear outcome; a hang fails by never ending."""
 
+import runpy
+
 import pytest
 
+from chatcheck import APIClient
 from chatcheck.outcome import Outcome
-from selftests.mutation.harness import node, run_against
+from selftests.mutation.harness import node, run_against, run_suite
 
 
 def causes(result):
@@ -37,3 +40,21 @@ def test_a_gigabyte_reply_fails_the_run():
 def test_a_model_that_always_thinks_is_given_room(check):
     result = run_against(["thinking-stubborn"], [node(check)])
     assert [each.outcome for each in result.checks] == [Outcome.PASS]
+
+
+def test_a_reply_with_no_message_is_no_error_of_ours(start_stub):
+    server = start_stub(lambda _: (200, {"choices": [{"text": "Paris.", "finish_reason": "stop"}]}))
+    _, result, _ = run_suite(server.url, node("own_reply_can_be_sent_back"))
+    [check] = result.checks
+    assert (check.outcome, check.message) == (
+        "inconclusive",
+        "The reply has no message to send back",
+    )
+
+
+@pytest.mark.parametrize("field", ["max_tokens", "max_completion_tokens"])
+def test_json_that_ends_at_the_cap_is_known_under_either_name(serve, repository, field):
+    serve()
+    checks = runpy.run_path(str(repository / "tests/contract/test_structured_output.py"))
+    with APIClient(api_model="parrot") as client:
+        assert checks["used_up_its_cap"](client.chat("Tell me a long story.", **{field: 2}))

@@ -60,8 +60,9 @@ def test_serve_suggests_a_name_for_a_misspelt_switch():
 
 
 def test_serve_lists_every_switch():
-    lines = command("serve", "--list").out.splitlines()
-    assert [line.split()[0] for line in lines] == list(SWITCHES)
+    ended = command("serve", "--list")
+    assert ended.status == 0
+    assert [line.split()[0] for line in ended.out.splitlines()] == list(SWITCHES)
 
 
 @pytest.mark.parametrize(("key", "status"), [("sk-real-key", 401), ("EMPTY", 200)])
