@@ -7,15 +7,18 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 if TYPE_CHECKING:
     from chatcheck.reference.job import Job
 
 Json = dict[str, Any]
 T = TypeVar("T")
+Surface = Literal["chat", "responses", "messages"]
 
 CHAT_PATH = "/v1/chat/completions"
+RESPONSES_PATH = "/v1/responses"
+MESSAGES_PATH = "/v1/messages"
 DONE = b"data: [DONE]\n\n"
 _WATCH_SECONDS = 0.05  # how often a long wait looks whether the client is still there
 
@@ -80,7 +83,7 @@ class Site:
     _memory: dict[str, Any] = field(default_factory=dict)
 
     def memory(self, name: str, initial: T) -> T:
-        """State that a switch keeps from one call to the next."""
+        """State that a route or a switch keeps from one call to the next."""
         value: T = self._memory.setdefault(name, initial)
         return value
 
@@ -96,6 +99,7 @@ class Call:
     cleanup: ExitStack = field(default_factory=ExitStack)  # closed once the response is over
     notes: dict[str, Any] = field(default_factory=dict)  # a switch's state between two seams
     generated_tokens: float = 0
+    translated: Json | None = None
     job: "Job" = field(init=False, repr=False)  # set once a chat request is accepted
 
     @cached_property
@@ -107,22 +111,42 @@ class Call:
         return value if isinstance(value, dict) else None
 
     @property
-    def body(self) -> Json:
+    def sent(self) -> Json:
         """The request as the client sent it; empty unless it is a JSON object."""
         return self.parsed or {}
 
     @property
+    def body(self) -> Json:
+        """The same in the chat form, once its route has translated it."""
+        return self.translated or self.sent
+
+    @property
+    def surface(self) -> Surface:
+        if f"{self.path}/".startswith(f"{RESPONSES_PATH}/"):
+            return "responses"
+        return "messages" if f"{self.path}/".startswith(f"{MESSAGES_PATH}/") else "chat"
+
+    @property
     def is_chat(self) -> bool:
-        return (self.method, self.path) == ("POST", CHAT_PATH)
+        """Whether it asks the model for a turn, on any surface."""
+        return self.method == "POST" and self.path in (CHAT_PATH, RESPONSES_PATH, MESSAGES_PATH)
 
     @property
     def streams(self) -> bool:
         return self.body.get("stream") is True
 
     @property
-    def key(self) -> str | None:
+    def keys(self) -> list[str]:
+        """Each key that it offers. Claude Code may send two."""
         scheme, _, token = self.headers.get("authorization", "").partition(" ")
-        return token.strip() if scheme.lower() == "bearer" else self.headers.get("api-key")
+        keys = [token.strip() if scheme.lower() == "bearer" else self.headers.get("api-key")]
+        if self.surface == "messages" or "anthropic-version" in self.headers:
+            keys.append(self.headers.get("x-api-key"))
+        return [key for key in keys if key is not None]
+
+    @property
+    def key(self) -> str | None:
+        return next(iter(self.keys), None)
 
     def through(self, seam: Seam[T], value: T) -> T:
         for hook in self.site.hooks.get(seam, ()):
@@ -167,6 +191,10 @@ def json_response(value: Any, status: int = 200) -> Response:
 
 def event(value: Any) -> bytes:
     return b"data: " + to_json(value) + b"\n\n"
+
+
+def named_event(value: Json) -> bytes:
+    return f"event: {value['type']}\n".encode() + event(value)
 
 
 def stream_response(events: Iterable[bytes]) -> Response:

@@ -1,13 +1,15 @@
-"""The sound path: routes, auth, and a chat request from its validation to its reply."""
+"""The sound path: routes, auth, and the chat route itself."""
 
-import random
+import re
 import secrets
 from collections.abc import Iterator
 
-from chatcheck.reference import parrot, replies, seams
+from chatcheck.reference import messages, replies, responses, seams
 from chatcheck.reference.call import (
     CHAT_PATH,
     DONE,
+    MESSAGES_PATH,
+    RESPONSES_PATH,
     Answered,
     ApiError,
     Call,
@@ -17,9 +19,10 @@ from chatcheck.reference.call import (
     json_response,
     stream_response,
 )
-from chatcheck.reference.job import CONTEXT_TOKENS, MODEL, plan
-from chatcheck.reference.limits import cut
-from chatcheck.reference.validation import unknown_model, validate
+from chatcheck.reference.fields import json_object
+from chatcheck.reference.generation import accept, generate
+from chatcheck.reference.job import CONTEXT_TOKENS, MODEL
+from chatcheck.reference.validation import Dialect, unknown_model
 
 
 def respond(call: Call) -> Response:
@@ -27,12 +30,19 @@ def respond(call: Call) -> Response:
         try:
             response = _route(call.through(seams.ARRIVAL, call))
         except ApiError as refusal:
-            error = call.through(seams.ERROR, refusal)
+            error = call.through(seams.ERROR, _worded(refusal, call))
+            error = error if error is refusal else _worded(error, call)
             response = json_response(error.payload, error.status)
             response.headers |= error.headers
     except Answered as answered:
         response = answered.response
     return call.through(seams.RESPONSE, response)
+
+
+def _worded(error: ApiError, call: Call) -> ApiError:
+    if call.surface == "messages":
+        error.payload = messages.error_payload(error)
+    return error
 
 
 def _route(call: Call) -> Response:
@@ -43,10 +53,14 @@ def _route(call: Call) -> Response:
         _allow(call, "GET")
         count = f"parrot:generation_tokens_total {call.site.generated_tokens:.0f}\n"
         return Response(200, {"Content-Type": "text/plain; version=0.0.4"}, count.encode())
-    if call.path == CHAT_PATH:
+    if serve := _POSTS.get(call.path):
         _allow(call, "POST")
         _authenticate(call)
-        return _chat(call)
+        return serve(call)
+    if stored := re.fullmatch(f"{RESPONSES_PATH}/([^/]+)", call.path):
+        _allow(call, "GET", "DELETE")
+        _authenticate(call)
+        return responses.stored(call, stored[1])
     if call.path == "/v1/models" or call.path.startswith("/v1/models/"):
         _allow(call, "GET")
         _authenticate(call)
@@ -54,15 +68,15 @@ def _route(call: Call) -> Response:
     raise ApiError(404, f"Unknown request URL: {call.method} {call.path}.", code="unknown_url")
 
 
-def _allow(call: Call, method: str) -> None:
-    if call.method.replace("HEAD", "GET") != method:
-        message = f"Only {method} requests are accepted."
-        raise ApiError(405, message, code="method_not_supported", headers={"Allow": method})
+def _allow(call: Call, *methods: str) -> None:
+    if call.method.replace("HEAD", "GET") not in methods:
+        message = f"Only {' and '.join(methods)} requests are accepted."
+        raise ApiError(405, message, None, "method_not_supported", {"Allow": ", ".join(methods)})
 
 
 def _authenticate(call: Call) -> None:
     key = call.site.api_key
-    if key and not secrets.compare_digest((call.key or "").encode(), key.encode()):
+    if key and not any(secrets.compare_digest(each.encode(), key.encode()) for each in call.keys):
         message = "Incorrect API key provided." if call.key else "No API key provided."
         raise ApiError(401, message, None, "invalid_api_key", {"WWW-Authenticate": "Bearer"})
 
@@ -83,40 +97,25 @@ def _models(call: Call, name: str) -> Response:
 
 
 def _chat(call: Call) -> Response:
-    if call.parsed is None:
-        raise ApiError(400, "The request body is not a JSON object.", code="invalid_json")
-    body = call.through(seams.REQUEST, dict(call.parsed))
-    try:
-        validate(body)
-    except RecursionError:
-        raise ApiError(400, "The request is nested too deeply.") from None
-    job = call.job = call.through(seams.JOB, plan(body))
-    prompt_tokens = job.prompt_tokens
-    cap = _room(prompt_tokens, job.cap)
-    rng = random.Random(job.sampling.seed)
-    drafts = [call.through(seams.DRAFT, parrot.write(job, rng)) for _ in range(job.n)]
-    choices = [call.through(seams.CHOICE, cut(draft, cap, job.stops)) for draft in drafts]
-    usage = call.through(seams.USAGE, replies.count_usage(prompt_tokens, choices))
+    body = call.through(seams.REQUEST, dict(json_object(call)))
+    job = accept(body, Dialect())
+    choices, usage = generate(call, job)
     if body.get("stream"):
-        chunks = call.through(seams.CHUNKS, replies.chunks(call, job, choices, usage))
+        chunks = call.through(seams.CHUNKS, replies.chunks(call, call.job, choices, usage))
         return stream_response(call.through(seams.EVENTS, _events(call, chunks)))
-    reply = call.through(seams.REPLY, replies.whole_reply(call, job, choices, usage))
+    reply = call.through(seams.REPLY, replies.whole_reply(call, call.job, choices, usage))
     return json_response(call.through(seams.BODY, reply))
-
-
-def _room(prompt_tokens: int, cap: int | None) -> int:
-    """How many tokens may be generated."""
-    if prompt_tokens + (cap or 1) > CONTEXT_TOKENS:
-        message = (
-            f"This model's maximum context length is {CONTEXT_TOKENS} tokens. However, you "
-            f"requested {prompt_tokens + (cap or 1)} tokens ({prompt_tokens} in the messages, "
-            f"{cap or 1} in the completion). Please shorten the messages or the completion."
-        )
-        raise ApiError(400, message, "messages", "context_length_exceeded")
-    return cap or CONTEXT_TOKENS - prompt_tokens
 
 
 def _events(call: Call, chunks: Iterator[Json]) -> Iterator[bytes]:
     for chunk in chunks:
         yield event(call.through(seams.BODY, call.through(seams.CHUNK, chunk)))
     yield DONE
+
+
+_POSTS = {
+    CHAT_PATH: _chat,
+    RESPONSES_PATH: responses.create,
+    MESSAGES_PATH: messages.create,
+    f"{MESSAGES_PATH}/count_tokens": messages.count_tokens,
+}

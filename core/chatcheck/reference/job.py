@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import dataclass
+from typing import Literal
 
 from chatcheck.reference.call import Json
 from chatcheck.reference.tokenizer import count_tokens
 
 MODEL = "parrot"
 CONTEXT_TOKENS = 4096
+SHORT_THOUGHT = 18  # tokens: one sentence
 _TURN_TOKENS = 3  # what a chat template wraps around each turn
 
 
@@ -50,6 +52,8 @@ class Job:
     include_usage: bool
     thought_tokens: int = 0
     token_seconds: float = 0.002
+    context: int = CONTEXT_TOKENS
+    caching: Literal["off", "automatic", "asked"] = "off"
 
     @property
     def prompt_tokens(self) -> int:

@@ -9,15 +9,19 @@ from chatcheck.reference.parrot import Draft
 
 ARRIVAL = Seam[Call]()  # any request, before routing and auth
 MODELS = Seam[Json]()  # the model list
-REQUEST = Seam[Json]()  # a copy of a chat request, after auth and before validation
+SENT = Seam[Json]()  # a copy of a Responses or Messages request, before its translation
+REQUEST = Seam[Json]()  # a copy of the request in the chat form, after auth and before validation
 JOB = Seam[Job]()  # what is to be generated
 DRAFT = Seam[Draft]()  # what the model would write, before the cap and stop strings
 CHOICE = Seam[Choice]()  # what is left after them
 USAGE = Seam[Json]()
-REPLY = Seam[Json]()  # a whole reply
+REPLY = Seam[Json]()  # a whole chat reply
 CHUNKS = Seam[Iterator[Json]]()  # a streamed one
 CHUNK = Seam[Json]()  # each of its chunks
-BODY = Seam[Json]()  # a whole reply and a chunk alike
+BODY = Seam[Json]()  # a whole chat reply and a chunk alike
+RESULT = Seam[Json]()  # a finished Responses or Messages reply, whole or about to be streamed
+STEPS = Seam[Iterator[Json]]()  # the events of its stream
+STEP = Seam[Json]()  # each of them, with its sequence number if it gets one
 EVENTS = Seam[Iterator[bytes]]()  # a stream's server-sent events, [DONE] included
 ERROR = Seam[ApiError]()  # a refusal
 RESPONSE = Seam[Response]()  # anything, on its way out

@@ -35,6 +35,11 @@ def tokenize(text: str) -> list[Token]:
     return tokens
 
 
+def retokenize(text: str, known: list[Token]) -> list[Token]:
+    """The tokens that the text was made from, unless it has been changed since."""
+    return known if spell(known) == text else tokenize(text)
+
+
 @functools.lru_cache(maxsize=256)  # a conversation repeats its history
 def count_tokens(text: str) -> int:
     return len(tokenize(text))

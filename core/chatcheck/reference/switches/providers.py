@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from chatcheck.reference.call import ApiError, Call, Json
 from chatcheck.reference.job import Job
 from chatcheck.reference.limits import Choice
-from chatcheck.reference.seams import CHOICE, CHUNKS, JOB, REPLY
+from chatcheck.reference.seams import CHOICE, CHUNKS, JOB, MODELS, REPLY
 from chatcheck.reference.switches.registry import also, switch
 from chatcheck.reference.switches.shared import has, parts, thinking_is_off
 
 _LONG_THOUGHT = 300
+_LARGE_CONTEXT = 2**17
 
 
 def _fix(call: Call, wording: str, **only: object) -> None:
@@ -95,3 +96,15 @@ def _(job: Job, call: Call) -> None:
     """With no tool parser, automatic choice gets 400, though a named choice works."""
     if job.tools and job.tool_choice == "auto":
         raise ApiError(400, '"auto" tool choice requires --enable-auto-tool-choice to be set')
+
+
+@switch("large-context", "mode", JOB)
+def _(job: Job, call: Call) -> None:
+    """The context is 131,072 tokens, enough for the prompts of Codex CLI and Claude Code."""
+    job.context = _LARGE_CONTEXT
+
+
+@also("large-context", MODELS)
+def _(models: Json, call: Call) -> None:
+    for model in models["data"]:
+        model["max_model_len"] = _LARGE_CONTEXT

@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 
 from chatcheck.reference.call import Call, Json
-from chatcheck.reference.job import Job
+from chatcheck.reference.job import SHORT_THOUGHT, Job
 from chatcheck.reference.limits import Choice
 from chatcheck.reference.parrot import Draft
 from chatcheck.reference.seams import BODY, CHOICE, CHUNK, CHUNKS, DRAFT, JOB
 from chatcheck.reference.switches.registry import switch
 from chatcheck.reference.switches.shared import has, is_prose, parts, thinking_is_off
 from chatcheck.reference.tokenizer import token, tokenize
-
-_SHORT_THOUGHT = 18  # one sentence
 
 
 def _spill_cut_thought(choice: Choice, call: Call, heading: str) -> None:
@@ -27,7 +25,7 @@ def _spill_cut_thought(choice: Choice, call: Call, heading: str) -> None:
 @switch("thinking", "mode", JOB)
 def _(job: Job, call: Call) -> None:
     """A short thought comes first, unless the request switches thinking off."""
-    job.thought_tokens = 0 if thinking_is_off(call) else _SHORT_THOUGHT
+    job.thought_tokens = 0 if thinking_is_off(call) else SHORT_THOUGHT
 
 
 @switch("thinking-stubborn", "mode", JOB)
@@ -75,7 +73,7 @@ def _(draft: Draft, call: Call) -> None:
 def _(job: Job, call: Call) -> None:
     """The model thinks though enable_thinking is false."""
     if (call.body.get("chat_template_kwargs") or {}).get("enable_thinking") is False:
-        job.thought_tokens = _SHORT_THOUGHT
+        job.thought_tokens = SHORT_THOUGHT
 
 
 @switch("reasoning-repeated-in-content", "fault", CHOICE, implies=("thinking",))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from chatcheck.base.errors import ChatcheckError
-from chatcheck.reference.call import Hook, Seam, T
+from chatcheck.reference.call import Call, Hook, Seam, Surface, T
 
 Kind = Literal["fault", "grey", "legal", "common", "mode"]
 
@@ -25,6 +25,7 @@ class Switch:
     risky: bool = False  # shows only under requests that can take a server down
     needs_key: bool = False  # shows only on a server that has a key
     implies: tuple[str, ...] = ()  # other switches that it turns on
+    surface: Surface = "chat"  # the one to test it on. Unless that is chat, it acts on no other
 
 
 SWITCHES: dict[str, Switch] = {}
@@ -39,12 +40,13 @@ def switch(
     risky: bool = False,
     needs_key: bool = False,
     implies: tuple[str, ...] = (),
+    surface: Surface = "chat",
 ) -> Callable[[Hook[T]], Hook[T]]:
     """Define a switch by its hook, whose docstring says what it does."""
 
     def define(hook: Hook[T]) -> Hook[T]:
         assert name not in SWITCHES, name
-        SWITCHES[name] = Switch(name, kind, hook.__doc__ or "", risky, needs_key, implies)
+        SWITCHES[name] = Switch(name, kind, hook.__doc__ or "", risky, needs_key, implies, surface)
         return also(name, seam)(hook)
 
     return define
@@ -54,7 +56,12 @@ def also(name: str, seam: Seam[T]) -> Callable[[Hook[T]], Hook[T]]:
     """Add a hook to a switch that acts at more than one seam."""
 
     def add(hook: Hook[T]) -> Hook[T]:
-        _HOOKS.append((SWITCHES[name].name, seam, hook))
+        surface = SWITCHES[name].surface
+
+        def on_its_surface(value: T, call: Call) -> T | None:
+            return hook(value, call) if surface in ("chat", call.surface) else None
+
+        _HOOKS.append((name, seam, on_its_surface))
         return hook
 
     return add
