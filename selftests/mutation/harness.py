@@ -12,7 +12,7 @@ from unittest import mock
 
 import pytest
 
-from chatcheck.reference import running
+from chatcheck.reference import SWITCHES, running
 from chatcheck.results import SuiteResult
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -45,9 +45,13 @@ def run_suite(url, *arguments, **settings):
     return status, result, output.getvalue()
 
 
-def run_against(switches, checks=(*SERVER_LAYERS, "-m", "not deep"), **settings):
+def run_against(switches, checks=(*SERVER_LAYERS, "-m", "not deep"), surface=None, **settings):
+    """By default the run speaks the surface that the switches belong to."""
+    if surface is None:
+        [surface] = {SWITCHES[name].surface for name in switches} - {"chat"} or {"chat"}
+    options = ["--chat-risky", *([f"--chat-surface={surface}"] if surface != "chat" else [])]
     with running(*switches, api_key=KEY) as server:
-        return run_suite(server.url, "--chat-risky", *checks, **settings)[1]
+        return run_suite(server.url, *options, *checks, **settings)[1]
 
 
 @functools.cache

@@ -15,7 +15,7 @@ from pathlib import Path
 from chatcheck.outcome import Outcome
 from chatcheck.reference import SWITCHES
 from selftests.mutation.harness import SERVER_LAYERS, deep_checks, run_against
-from selftests.mutation.verdicts import EXPECTED, SOUND, complaint
+from selftests.mutation.verdicts import EXPECTED, SOUND, UNCHECKED, complaint
 
 
 def run(name):
@@ -33,7 +33,10 @@ def main():
     parser.add_argument("--jobs", type=int, default=2 * multiprocessing.cpu_count())
     parser.add_argument("--keep", type=Path, help="save each switch's result in this folder")
     options = parser.parse_args()
-    names = options.switches or [*(f"{SOUND}-{take}" for take in range(20)), *SWITCHES]
+    names = options.switches or [
+        *(f"{SOUND}-{take}" for take in range(20)),
+        *(name for name in SWITCHES if name not in UNCHECKED),
+    ]
 
     results, complaints = {}, []
     with multiprocessing.Pool(options.jobs, maxtasksperchild=25) as pool:

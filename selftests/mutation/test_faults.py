@@ -4,9 +4,11 @@ import pytest
 
 from chatcheck.reference import SWITCHES
 from selftests.mutation.harness import check_names, node, run_against
-from selftests.mutation.verdicts import DESERVED, EXPECTED
+from selftests.mutation.verdicts import DESERVED, EXPECTED, UNCHECKED
 
-FAULTS = [name for name, switch in SWITCHES.items() if switch.kind in DESERVED]
+FAULTS = [
+    name for name, switch in SWITCHES.items() if switch.kind in DESERVED and name not in UNCHECKED
+]
 
 
 @pytest.mark.parametrize("fault", FAULTS)

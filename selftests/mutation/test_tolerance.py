@@ -16,7 +16,9 @@ SPLIT_EVENTS = {"arbitrary-read-boundaries", "crlf-or-cr"}
 
 def mixes(kind):
     """Every switch of the kind, dealt out so that two forms of one oddity stay apart."""
-    names = sorted(name for name, switch in SWITCHES.items() if switch.kind == kind)
+    names = sorted(
+        name for name, switch in SWITCHES.items() if (switch.kind, switch.surface) == (kind, "chat")
+    )
     # Switches act in order, and the others expect whole events.
     return [sorted(names[start::MIXES], key=SPLIT_EVENTS.__contains__) for start in range(MIXES)]
 

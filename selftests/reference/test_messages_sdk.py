@@ -3,7 +3,7 @@
 import pytest
 from pydantic import BaseModel
 
-from chatcheck.reference import running
+from chatcheck.reference import SWITCHES, running
 
 anthropic = pytest.importorskip("anthropic")
 
@@ -201,3 +201,26 @@ def test_an_error_has_the_type_of_its_status(ask, fields, kind):
     with pytest.raises(anthropic.APIStatusError) as refusal:
         ask(**fields)
     assert anthropic.types.ErrorResponse.model_validate(refusal.value.body).error.type == kind
+
+
+@pytest.mark.parametrize(
+    "oddity",
+    [
+        name
+        for name, each in SWITCHES.items()
+        if each.surface == "messages" and each.kind in ("legal", "common")
+    ],
+)
+def test_an_oddity_loses_nothing_for_the_sdk(client, oddity):
+    asked = {"messages": [user('Say "Hi 🦜". get_weather, get_time')], "tools": [WEATHER, TIME]}
+    with running(oddity) as server:
+        odd = client.with_options(base_url=server.url.removesuffix("/v1"))
+        with odd.messages.stream(model="parrot", max_tokens=200, **asked) as stream:
+            message = stream.get_final_message()
+    *_, said, weather, time = message.content
+    assert (said.text, weather.input, time.input) == ("Hi 🦜", {"city": "Oslo"}, {})
+    assert message.stop_reason == "tool_use"
+    assert (
+        message.usage.input_tokens
+        == client.messages.count_tokens(model="parrot", **asked).input_tokens
+    )

@@ -158,7 +158,11 @@ def test_models_need_the_key():
             client.with_options(api_key="wrong").models.list()
 
 
-ODDITIES = [name for name, each in SWITCHES.items() if each.kind in ("legal", "common")]
+ODDITIES = [
+    name
+    for name, each in SWITCHES.items()
+    if each.kind in ("legal", "common") and each.surface == "chat"
+]
 # These lose or refuse a request on purpose.
 INTERRUPTIONS = {
     "429-without-retry-after",

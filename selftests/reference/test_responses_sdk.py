@@ -5,7 +5,7 @@ import json
 import pytest
 from pydantic import BaseModel
 
-from chatcheck.reference import running
+from chatcheck.reference import SWITCHES, running
 
 openai = pytest.importorskip("openai")
 
@@ -183,3 +183,23 @@ def test_a_refusal_names_the_parameter_as_it_was_sent(client, fields, param):
     with pytest.raises(openai.BadRequestError) as refusal:
         client.responses.create(model="parrot", input="Hi", extra_body=fields)
     assert refusal.value.param == param
+
+
+@pytest.mark.parametrize(
+    "oddity",
+    [
+        name
+        for name, each in SWITCHES.items()
+        if each.surface == "responses" and each.kind in ("legal", "common")
+    ],
+)
+def test_an_oddity_loses_nothing_for_the_sdk(client, oddity):
+    asked = {"input": 'Say "Hi 🦜". get_weather, get_time', "tools": [WEATHER, TIME]}
+    with running(oddity) as server:
+        lenient = client.with_options(
+            base_url=server.url, _extra_kwargs={"_strict_response_validation": False}
+        )
+        with lenient.responses.stream(model="parrot", **asked) as stream:
+            response = stream.get_final_response()
+    assert response.output_text == "Hi 🦜"
+    assert [json.loads(call.arguments) for call in response.output[-2:]] == [{"city": "Oslo"}, {}]

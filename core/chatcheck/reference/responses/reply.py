@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Iterator
 
-from chatcheck.reference.call import Call, Json
+from chatcheck.reference.call import ApiError, Call, Json
 from chatcheck.reference.job import MODEL, Job
 from chatcheck.reference.limits import Choice
 from chatcheck.reference.pace import THOUGHT_COST, Pace
@@ -17,6 +17,11 @@ from chatcheck.reference.responses.request import Request, Tool
 from chatcheck.reference.tokenizer import Token, retokenize, spell, tokenize
 
 _CUT_SHORT = {"length": "max_output_tokens", "content_filter": "content_filter"}
+_UNFINISHED: Json = {
+    "status": "in_progress",
+    "output": [],
+    **dict.fromkeys(["completed_at", "incomplete_details", "error", "usage"]),
+}
 # A response repeats these fields of its request, or their defaults.
 _ECHOED: Json = {
     "instructions": None,
@@ -54,26 +59,24 @@ _PARTS = {
 }
 
 
-def finished(request: Request, job: Job, choice: Choice, usage: Json) -> Json:
+def finished(call: Call, request: Request, choice: Choice, usage: Json) -> Json:
     reason = _CUT_SHORT.get(choice.finish)
-    output = list(_items(request, job, choice))
+    output = list(_items(request, call.job, choice))
     if reason:
         output[-1]["status"] = "incomplete"
-    asked = {name: request.sent[name] for name in _ECHOED if request.sent.get(name) is not None}
-    return {
-        "id": _identity("resp"),
-        "object": "response",
-        "created_at": (now := int(time.time())),
-        "completed_at": None if reason else now,
-        "model": MODEL,
+    return _begun(call) | {
         "status": "incomplete" if reason else "completed",
+        "completed_at": None if reason else int(time.time()),
         "incomplete_details": {"reason": reason} if reason else None,
-        "error": None,
         "output": output,
         "usage": _usage(usage),
-        **copy.deepcopy(_ECHOED),
-        **asked,
     }
+
+
+def _begun(call: Call) -> Json:
+    asked = {name: call.sent[name] for name in _ECHOED if call.sent.get(name) is not None}
+    identity = {"id": _identity("resp"), "object": "response", "created_at": int(time.time())}
+    return copy.deepcopy({**identity, "model": MODEL, **_UNFINISHED, **_ECHOED}) | asked
 
 
 def _identity(prefix: str) -> str:
@@ -127,9 +130,15 @@ def steps(call: Call, response: Json, choice: Choice) -> Iterator[Json]:
     return map(copy.deepcopy, _steps(Pace(call), response, choice))
 
 
+def failed_steps(call: Call, error: ApiError) -> tuple[Json, Json]:
+    """The first and the last event of a stream that fails before its first item."""
+    begun = _begun(call)
+    failed = begun | {"status": "failed", "error": {"code": error.code, "message": str(error)}}
+    return _step("created", response=begun), _step("failed", response=failed)
+
+
 def _steps(pace: Pace, response: Json, choice: Choice) -> Iterator[Json]:
-    unknown = dict.fromkeys(["completed_at", "incomplete_details", "usage"])
-    opening = response | unknown | {"status": "in_progress", "output": []}
+    opening = response | _UNFINISHED
     yield _step("created", response=opening)
     yield _step("in_progress", response=opening)
     for index, item in enumerate(response["output"]):

@@ -29,8 +29,8 @@ def create(call: Call) -> Response:
     with request.chat.naming_origins():
         body = request.chat.submit(call)
         [choice, *_], usage = generate(call, accept(body, _DIALECT))
-    result = call.through(seams.RESULT, reply.finished(request, call.job, choice, usage))
-    if result.get("store"):
+    result = call.through(seams.RESULT, reply.finished(call, request, choice, usage))
+    if request.sent.get("store") is not False:
         store.keep(result, request.items)
     if body.get("stream"):
         steps = call.through(seams.STEPS, reply.steps(call, result, choice))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from typing import NoReturn
 
-from chatcheck.reference.call import Answered, ApiError, Call, Hangup, Json, Response
+from chatcheck.reference.call import Answered, ApiError, Call, Hangup, Json, Response, json_response
 from chatcheck.reference.limits import Choice
 from chatcheck.reference.parrot import Draft, ToolCall
 from chatcheck.reference.tokenizer import Token, spell, tokenize
@@ -59,6 +59,12 @@ def call_markup(calls: list[ToolCall]) -> list[Token]:
     return tokenize("\n".join(f"<tool_call>\n{each}\n</tool_call>" for each in written))
 
 
+def listed(parent: Json, name: str) -> list[Json]:
+    """The objects in a field of a request that has not been validated yet."""
+    value = parent.get(name)
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
 def format_asked(call: Call) -> object:
     wanted = call.body.get("response_format")
     return wanted.get("type") if isinstance(wanted, dict) else None
@@ -91,6 +97,11 @@ def html_page(status: int) -> Answered:
     title = f"{status} {HTTPStatus(status).phrase}"
     page = f"<html><head><title>{title}</title></head><body><h1>{title}</h1></body></html>"
     return Answered(Response(status, {"Content-Type": "text/html"}, page.encode()))
+
+
+def no_route(call: Call) -> Answered:
+    """The 404 of a server that has never heard of the path, nor of its API's error shape."""
+    return Answered(json_response(ApiError(404, f"Unknown request URL: {call.path}.").payload, 404))
 
 
 def crash(message: str = "Internal server error") -> ApiError:

@@ -1,0 +1,128 @@
+"""Faults of /v1/responses."""
+
+import secrets
+from collections.abc import Iterator
+from functools import partial
+
+from chatcheck.reference.call import ApiError, Call, Json
+from chatcheck.reference.job import Job
+from chatcheck.reference.seams import JOB, RESULT, SENT, STEP, STEPS
+from chatcheck.reference.switches import registry
+from chatcheck.reference.switches.shared import listed
+
+switch = partial(registry.switch, surface="responses")
+
+
+def _opens_message(step: Json) -> bool:
+    return bool(step["type"] == "response.output_item.added" and step["item"]["type"] == "message")
+
+
+@switch("responses-item-never-added", "fault", STEPS)
+def _(steps: Iterator[Json], call: Call) -> Iterator[Json]:
+    """Text deltas arrive for a message that was never announced."""
+    return (step for step in steps if not _opens_message(step))
+
+
+@switch("responses-indices-missing", "fault", STEP)
+def _(step: Json, call: Call) -> None:
+    """Events lack output_index."""
+    step.pop("output_index", None)
+
+
+@switch("responses-index-reused", "fault", STEP, implies=("thinking",))
+def _(step: Json, call: Call) -> None:
+    """Every item is streamed under output_index 0."""
+    if "output_index" in step:
+        step["output_index"] = 0
+
+
+@switch("responses-sequence-missing", "grey", STEP)
+def _(step: Json, call: Call) -> None:
+    """Events lack sequence_number."""
+    del step["sequence_number"]
+
+
+@switch("responses-added-item-malformed", "fault", STEP)
+def _(step: Json, call: Call) -> None:
+    """A message opens with a part that lacks `text`."""
+    if _opens_message(step):
+        step["item"]["content"] = [{"type": "output_text", "annotations": []}]
+
+
+@switch("responses-completed-output-empty", "fault", STEP)
+def _(step: Json, call: Call) -> None:
+    """The items are streamed, but response.completed has `output: []`."""
+    if step["type"] == "response.completed":
+        step["response"]["output"] = []
+
+
+@switch("responses-call-id-changes", "fault", STEP)
+def _(step: Json, call: Call) -> None:
+    """response.completed gives each call another call_id than it was streamed with."""
+    for item in step["response"]["output"] if step["type"] == "response.completed" else []:
+        if "call_id" in item:
+            item["call_id"] = f"call_{secrets.token_hex(12)}"
+
+
+@switch("responses-cap-reported-completed", "fault", RESULT)
+def _(response: Json, call: Call) -> None:
+    """A reply that the cap cut short says `completed`."""
+    response["incomplete_details"] = None
+    for each in [response, *response["output"]]:
+        each["status"] = "completed"
+
+
+@switch("responses-stream-usage-missing", "fault", STEP)
+def _(step: Json, call: Call) -> None:
+    """response.completed has no usage."""
+    if step["type"] == "response.completed":
+        del step["response"]["usage"]
+
+
+@switch("responses-instructions-dropped", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """The instructions are echoed, and never reach the model."""
+    sent.pop("instructions", None)
+
+
+@switch("responses-text-format-ignored", "fault", JOB)
+def _(job: Job, call: Call) -> None:
+    """text.format has no effect."""
+    job.schema = None
+
+
+@switch("responses-previous-id-ignored", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """previous_response_id is accepted, and the earlier turns are forgotten."""
+    sent.pop("previous_response_id", None)
+
+
+@switch("responses-store-false-ignored", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """A response is kept despite `store: false`."""
+    if sent.get("store") is False:
+        sent["store"] = True
+
+
+@switch("responses-history-rejected", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """An earlier reply with output_text parts gets 422, unless it has its id and status."""
+    for item in listed(sent, "input"):
+        is_reply = any(part.get("type") == "output_text" for part in listed(item, "content"))
+        if is_reply and not item.keys() >= {"id", "status"}:
+            raise ApiError(422, "The input matches none of the known item types.", "input")
+
+
+@switch("responses-other-tools-rejected", "grey", SENT)
+def _(sent: Json, call: Call) -> None:
+    """Any tool that is no function, such as those that Codex offers, gets 400."""
+    if any(tool.get("type") != "function" for tool in listed(sent, "tools")):
+        raise ApiError(400, "The type of a tool must be 'function'.", "tools")
+
+
+@switch("responses-namespace-dropped", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """The tools in a namespace never reach the model."""
+    for tool in listed(sent, "tools"):
+        if tool.get("type") == "namespace":
+            tool["tools"] = []
