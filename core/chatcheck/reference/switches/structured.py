@@ -13,7 +13,8 @@ from chatcheck.reference.tokenizer import spell, token, tokenize
 
 
 def _edit_value(draft: Draft, call: Call, edit: Callable[[Json], Json]) -> None:
-    if format_asked(call) == "json_schema" and call.job.schema is not None and draft.text:
+    is_json = call.job.schema is not None and draft.text and not draft.calls
+    if format_asked(call) == "json_schema" and is_json:
         value = json.loads(spell(draft.text))
         draft.text = json_tokens(edit(value) if isinstance(value, dict) else value)
 
