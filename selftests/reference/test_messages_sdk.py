@@ -191,6 +191,7 @@ def test_a_refusal_names_the_parameter_as_it_was_sent(ask, fields, words):
     ("fields", "kind"),
     [
         ({"model": "other"}, "not_found_error"),
+        ({"system": "a" * 2**24}, "request_too_large"),
         (
             {"extra_headers": {"X-Api-Key": "wrong", "Authorization": "Bearer wrong"}},
             "authentication_error",
@@ -200,7 +201,7 @@ def test_a_refusal_names_the_parameter_as_it_was_sent(ask, fields, words):
 def test_an_error_has_the_type_of_its_status(ask, fields, kind):
     with pytest.raises(anthropic.APIStatusError) as refusal:
         ask(**fields)
-    assert anthropic.types.ErrorResponse.model_validate(refusal.value.body).error.type == kind
+    assert (refusal.value.body["type"], refusal.value.body["error"]["type"]) == ("error", kind)
 
 
 @pytest.mark.parametrize(

@@ -30,8 +30,8 @@ def respond(call: Call) -> Response:
         try:
             response = _route(call.through(seams.ARRIVAL, call))
         except ApiError as refusal:
-            error = call.through(seams.ERROR, _worded(refusal, call))
-            error = error if error is refusal else _worded(error, call)
+            error = call.through(seams.ERROR, worded(refusal, call))
+            error = error if error is refusal else worded(error, call)
             response = json_response(error.payload, error.status)
             response.headers |= error.headers
     except Answered as answered:
@@ -39,7 +39,8 @@ def respond(call: Call) -> Response:
     return call.through(seams.RESPONSE, response)
 
 
-def _worded(error: ApiError, call: Call) -> ApiError:
+def worded(error: ApiError, call: Call) -> ApiError:
+    """Give it the shape of errors on the call's surface."""
     if call.surface == "messages":
         error.payload = messages.error_payload(error)
     return error

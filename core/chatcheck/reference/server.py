@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.reference.call import ApiError, Call, Hangup, Response, Site, json_response
-from chatcheck.reference.endpoint import respond
+from chatcheck.reference.endpoint import respond, worded
 from chatcheck.reference.switches import hooks_of
 
 _HOST = "127.0.0.1"
@@ -86,15 +86,15 @@ class _Handler(BaseHTTPRequestHandler):
         return "chatcheck-reference"
 
     def _serve(self) -> None:
-        try:
-            raw = self._read_body()
-        except ApiError as error:
-            self.close_connection = True
-            self._send(json_response(error.payload, error.status))
-            return
         headers = {name.lower(): value for name, value in self.headers.items()}
         path = unquote(self.path.partition("?")[0])
-        call = Call(self.server.site, self.command, path, headers, raw, self._client_left)
+        call = Call(self.server.site, self.command, path, headers, b"", self._client_left)
+        try:
+            call.raw = self._read_body()
+        except ApiError as error:
+            self.close_connection = True
+            self._send(json_response(worded(error, call).payload, error.status))
+            return
         with call.cleanup:
             self._send(respond(call))
 
