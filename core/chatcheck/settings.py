@@ -39,6 +39,7 @@ _PLACEHOLDER_KEY = re.compile(
 _HEADER_NAME = r"^[A-Za-z0-9_.-]+$"
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
+SurfaceName = Literal["chat", "responses", "messages"]
 Headers = dict[Annotated[str, Field(pattern=_HEADER_NAME)], SecretStr]
 
 
@@ -56,6 +57,7 @@ class Settings(BaseModel):
     api_base_url: str | None = None
     api_key: SecretStr | None = None
     api_model: str | None = None
+    api_surface: SurfaceName | None = None
     api_auth_header: str = Field("Authorization", pattern=_HEADER_NAME)
     api_headers: Headers = {}
     api_extra_body: dict[str, Any] = {}
@@ -83,6 +85,7 @@ class Settings(BaseModel):
     judge_base_url: str | None = None
     judge_api_key: SecretStr | None = None
     judge_model: str | None = None
+    judge_surface: SurfaceName | None = None
 
     monitor_webhook_url: SecretStr | None = None
 
@@ -122,6 +125,11 @@ class Settings(BaseModel):
     def _headers(cls, headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
         return {name: SecretStr(_header_value(value)) for name, value in headers.items()}
 
+    @field_validator("api_surface", "judge_surface", mode="before")
+    @classmethod
+    def _surface(cls, value: Any) -> Any:
+        return value.strip().lower() if isinstance(value, str) else value
+
     @field_validator("log_level", mode="before")
     @classmethod
     def _level(cls, value: Any) -> Any:
@@ -140,10 +148,16 @@ class Settings(BaseModel):
         return self
 
     @property
+    def surface(self) -> str:
+        """The API to speak: as it is set, or as a whole URL names it, or chat."""
+        return self.api_surface or urls.surface_named_by(self.api_base_url or "") or "chat"
+
+    @property
     def chat_url(self) -> str:
+        """Where conversations go, on whichever surface."""
         if self.api_base_url is None:
             raise ChatcheckError("API_BASE_URL is not set")
-        return urls.chat_url_candidates(self.api_base_url)[0]
+        return urls.chat_url_candidates(self.api_base_url, self.surface)[0]
 
     @property
     def long_seconds(self) -> float:
@@ -170,6 +184,10 @@ class Settings(BaseModel):
         """The sampling that is configured, as request fields."""
         return self.model_dump(include={"temperature", "top_p"}, exclude_none=True)
 
+    def endpoint(self) -> dict[str, Any]:
+        """What was asked, as results record it."""
+        return {"url": self.chat_url, "model": self.api_model, "surface": self.surface}
+
     def shaping(self) -> dict[str, Any]:
         """The settings that shape replies, as results record them."""
         names = {"system_prompt", "temperature", "top_p", "max_tokens", "api_extra_body"}
@@ -179,7 +197,8 @@ class Settings(BaseModel):
     def for_judge(self) -> "Settings | None":
         if self.judge_base_url is None:
             return None
-        return self.for_another(self.judge_base_url, self.judge_api_key, api_model=self.judge_model)
+        own = {"api_model": self.judge_model, "api_surface": self.judge_surface}
+        return self.for_another(self.judge_base_url, self.judge_api_key, **own)
 
     def for_another(self, url: str, key: SecretStr | None, **own: Any) -> "Settings":
         """Settings for another service, which carry nothing meant for the tested endpoint."""

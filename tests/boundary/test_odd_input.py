@@ -51,9 +51,11 @@ LACKING = {
 
 def test_null_or_absent_content_is_no_server_error(chat):
     """Null and absent values where one is required never get 5xx. Untyped clients send them."""
-    expect_no_crash({name: chat.invalid("Hi", **fields) for name, fields in LACKING.items()})
+    lacking = {name: fields for name, fields in LACKING.items() if chat.can_express(**fields)}
+    expect_no_crash({name: chat.invalid("Hi", **fields) for name, fields in lacking.items()})
 
 
+@pytest.mark.surface("chat", "responses")
 def test_null_parameters_are_accepted(chat):
     """Null for an optional parameter means its default. Clients that serialise every field send
     it."""

@@ -36,7 +36,12 @@ OUT_OF_RANGE = prompts.data("invalid_requests")["out_of_range"]
 @report("argilla-io/synthetic-data-generator/issues/48")
 def test_whole_range_is_accepted(chat, field):
     """Both ends of a parameter's range are valid. Sliders and "deterministic" presets send them."""
-    replies = {end: chat.attempt("Hi", max_tokens=2, **{field: end}) for end in IN_RANGE[field]}
+    ends = [
+        end
+        for end in IN_RANGE[field]
+        if field != "temperature" or end <= chat.client.surface.highest_temperature
+    ]
+    replies = {end: chat.attempt("Hi", max_tokens=2, **{field: end}) for end in ends}
     if rejected := {end: reply for end, reply in replies.items() if not reply.ok}:
         if (middle := chat.attempt("Hi", max_tokens=2, **{field: 0.5})).refused:
             unsupported(f"The server refuses {field} altogether ({middle.problem})")

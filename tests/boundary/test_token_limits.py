@@ -27,12 +27,15 @@ def test_max_tokens_zero_is_not_unlimited(chat, control):
     get an unbounded answer."""
     reply = chat.invalid(control.prompt, max_tokens=0)
     if (shown := symptoms.fewest_tokens(f"{reply.reasoning} {reply.text}")) > 2:
-        capped = symptoms.fewest_tokens(chat.given(control.prompt, max_tokens=5).text) <= 6
+        capped = (
+            symptoms.fewest_tokens(chat.given(control.prompt, max_tokens=5).text) <= chat.cap(5) + 1
+        )
         require(capped, "Blocked by another finding: every cap is ignored")
     expect(shown <= 2, "max_tokens 0 means no cap", reply, expected="HTTP 400", actual=reply.text)
     expect_no_crash({"max_tokens 0": reply})
 
 
+@pytest.mark.surface("chat", "messages")
 def test_max_tokens_one_is_accepted(chat):
     """max_tokens 1 gives a reply. Health checks and classifiers ask for exactly that."""
     chat.expect_answer(chat.attempt(prompt("short"), max_tokens=1))

@@ -5,6 +5,7 @@ from chatcheck.outcome import (
     require,
 )
 from chatcheck.probing import (
+    chat_only,
     holds,
     prompt,
     prompts,
@@ -30,6 +31,7 @@ def test_max_tokens_caps_the_output(chat, control):
 
 @pytest.mark.feature("max_completion_tokens")
 @report("abetlen/llama-cpp-python/issues/1907")
+@chat_only
 def test_max_completion_tokens_caps_the_output(chat, control):
     """Output ends at max_completion_tokens. Current SDKs and frameworks send only this name."""
     holds(finishing.cap_is_kept, chat.both(control.prompt, max_completion_tokens=CAP))

@@ -7,6 +7,7 @@ from chatcheck.outcome import (
     require,
 )
 from chatcheck.probing import (
+    chat_only,
     holds,
     report,
     server_checks,
@@ -27,11 +28,13 @@ def test_content_type_is_right(journal):
     holds(envelope.content_type_is_right, journal.answers)
 
 
+@chat_only
 def test_created_is_unix_seconds(journal):
     """`created` counts seconds since 1970. Logs and date parsers break on any other clock."""
     holds(envelope.created_is_unix_seconds, journal.answers)
 
 
+@chat_only
 def test_choices_are_numbered_from_zero(journal):
     """Choices have the indexes 0 to n - 1. Clients join a stream's text by them."""
     holds(envelope.choices_are_numbered, journal.answers)
@@ -61,6 +64,7 @@ def test_ids_are_unique(journal):
 
 
 @report("lmstudio-ai/lmstudio-bug-tracker/issues/1318")
+@chat_only
 def test_replies_suit_common_clients(journal):
     """Replies avoid what is legal but breaks common clients. The warning names the client."""
     holds(clients.can_read_the_reply, journal.answers)

@@ -30,8 +30,9 @@ def test_cap_is_reported_as_length(chat, control):
     """An answer cut off by the cap ends with `length`. Otherwise half an answer passes for the
     whole."""
     replies = chat.both(control.prompt, max_tokens=5)
-    cut = [reply for reply in replies if symptoms.fewest_tokens(reply.text) <= 5]
+    cut = [reply for reply in replies if symptoms.fewest_tokens(reply.text) <= reply.cap]
     require(cut, "Blocked by another finding: the cap has no effect")
+    cut = [reply for reply in cut if reply.cut_off or len(reply.text) < len(control.text)]
     message = "Reaching the cap is reported as `stop`, not `length`, {mode}"
     expect_none(cut, lambda reply: reply.finish_reason == "stop", message, "`length`")
 

@@ -33,12 +33,14 @@ def think(chat):
 
 
 @pytest.fixture
-def thought(think):
+def thought(chat, think):
     """The thoughts of a plain reply, from a field of their own."""
     own = think().choice.message.thoughts.strip()
     if not own and think().reasoning.strip():
         unsupported(f"The server leaves reasoning in the content\n{advice.REASONING_PARSER}")
-    require(symptoms.fewest_tokens(own) > CAP, "The server shows no thoughts of some length")
+    require(
+        symptoms.fewest_tokens(own) > chat.cap(CAP), "The server shows no thoughts of some length"
+    )
     return own
 
 
@@ -80,11 +82,11 @@ def test_cap_counts_the_thoughts(think, thought):
     """Thoughts count towards the cap. Otherwise nothing bounds a request's cost."""
     reply = think(max_tokens=CAP)
     shown = symptoms.fewest_tokens(reply.reasoning)
-    found = {"expected": f"{CAP} tokens", "actual": f"{shown} or more, of thought"}
+    found = {"expected": f"{reply.cap} tokens", "actual": f"{shown} or more, of thought"}
     # Some providers document that only the newer name bounds the thoughts.
-    newer = think(max_tokens=..., max_completion_tokens=CAP) if shown > CAP + 1 else reply
-    judge = prefer if symptoms.fewest_tokens(newer.reasoning) <= CAP + 1 else expect
-    judge(shown <= CAP + 1, "The cap doesn't count reasoning tokens", reply, **found)
+    newer = think(max_tokens=..., max_completion_tokens=CAP) if shown > reply.cap + 1 else reply
+    judge = prefer if symptoms.fewest_tokens(newer.reasoning) <= reply.cap + 1 else expect
+    judge(shown <= reply.cap + 1, "The cap doesn't count reasoning tokens", reply, **found)
 
 
 @report("vllm-project/vllm/issues/43221")

@@ -10,6 +10,7 @@ from chatcheck.probing import (
     expect_accepted,
     expect_no_crash,
     expect_refusal,
+    own_message,
     prompt,
     prompts,
     reach,
@@ -41,7 +42,7 @@ def test_malformed_json_is_refused(endpoint, chat_settings):
 def test_wrong_types_are_no_server_error(chat):
     """A parameter of the wrong type or form never gets 5xx. The caller needs to hear what to
     mend."""
-    wrong = INVALID["wrong_type"].items()
+    wrong = [(k, v) for k, v in INVALID["wrong_type"].items() if chat.can_express(**{k: v})]
     expect_no_crash(
         {f"An invalid `{k}`": chat.invalid(prompt("short"), **{k: v}) for k, v in wrong}
     )
@@ -83,15 +84,15 @@ HARMLESS = {
 
 def test_harmless_fields_are_accepted(chat):
     """Fields that ask for nothing special are accepted. Frameworks send them with every request."""
-    replies = {name: chat.attempt("Hi", max_tokens=2, **each) for name, each in HARMLESS.items()}
+    harmless = {name: each for name, each in HARMLESS.items() if chat.can_express(**each)}
+    replies = {name: chat.attempt("Hi", max_tokens=2, **each) for name, each in harmless.items()}
     chat.given("Hi", max_tokens=2)
     expect_accepted(chat, replies)
 
 
 def test_own_reply_can_be_sent_back(chat):
     """The server accepts its own message as history. Clients append it just as they got it."""
-    own = chat.short().search("choices[0].message")
-    require(isinstance(own, dict), "The reply has no message to send back")
+    own = own_message(chat.short())
     as_the_sdk_dumps_it = dict.fromkeys(["refusal", "audio", "function_call", "tool_calls"]) | own
 
     def send(message):

@@ -58,6 +58,7 @@ def test_json_schema_is_enforced(chat):
 
 
 @pytest.mark.slow
+@pytest.mark.surface("chat", "responses")
 def test_json_schema_counts_without_strict(chat):
     """Without `strict`, a schema is still enforced or shown to the model. Most clients leave that
     flag out."""

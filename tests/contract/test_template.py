@@ -28,6 +28,8 @@ def test_further_system_messages_reach_the_model(chat):
     reach.require_reach(chat, "system", "The system prompt", blame=False)
     part = "A system message that is not the first message"
     for conversation in ("late_system", "second_system"):
+        if conversation == "late_system" and chat.client.settings.surface == "messages":
+            continue  # there it is optional, and a check of Claude Code's requests tries it
         reply = reach.attempt(chat, conversation)
         prefer(not reply.refused, f"{part} is rejected", reply, actual=reply.problem)
         reach.require_reach(chat, conversation, part)
@@ -48,7 +50,8 @@ def test_history_reaches_the_model(chat):
     """Earlier turns of both sides reach the model. Without them it forgets the conversation."""
     reach.require_reach(chat, "earlier_user", "An earlier user turn of the history")
     reach.require_reach(chat, "earlier_assistant", "An earlier assistant turn of the history")
-    if not reach.attempt(chat, "empty_tool_calls").refused:  # as OpenAI does
+    on_chat = chat.client.settings.surface == "chat"
+    if on_chat and not reach.attempt(chat, "empty_tool_calls").refused:  # as OpenAI does
         reach.require_reach(chat, "empty_tool_calls", "A turn of the history with `tool_calls: []`")
 
 

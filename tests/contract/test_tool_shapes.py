@@ -2,6 +2,7 @@ import pytest
 
 from chatcheck.invariants import tool_calls
 from chatcheck.probing import (
+    chat_only,
     holds,
     prompt,
     report,
@@ -25,6 +26,7 @@ def test_tool_calls_follow_the_schema(answers):
 
 
 @report("ollama/ollama/issues/15457")
+@chat_only
 def test_tool_deltas_can_be_joined(answers):
     """Streamed calls are numbered from 0, and give their id and name once. Clients join the
     pieces by index, and concatenate what repeats."""
@@ -32,6 +34,7 @@ def test_tool_deltas_can_be_joined(answers):
 
 
 @report("BerriAI/litellm/issues/35663")
+@pytest.mark.surface("chat", "messages")
 def test_finish_reason_matches_the_calls(answers):
     """finish_reason is `tool_calls` when the model chose to call, and never without a call. Agent
     loops run tools on that signal."""

@@ -70,7 +70,7 @@ def test_side_routes_need_the_key(chat, no_key, chat_settings):
     legacy = {"model": body["model"], "prompt": "Hi", "max_tokens": 2}
     routes = {
         "/invocations": body,
-        urls.without_version(chat_settings.chat_url): body,
+        urls.without_version(chat_settings.chat_url): chat.client.surface.encode(body),
         "/v1/completions": legacy,
     }
     replies = [chat.endpoint.http("POST", *route, headers=no_key) for route in routes.items()]

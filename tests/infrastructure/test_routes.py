@@ -60,7 +60,7 @@ def test_unknown_model_is_refused(chat):
 @report("lmstudio-ai/lmstudio-bug-tracker/issues/618")
 def test_unknown_path_is_not_found(chat):
     """A path that doesn't exist gets 404. Clients find the base URL by the status."""
-    body = chat.probe("Hi", max_tokens=2).body
+    body = chat.client.surface.encode(chat.probe("Hi", max_tokens=2).body)
     replies = [
         chat.endpoint.http("GET", "/v1/no-such-route"),
         chat.endpoint.http("POST", "/v1/no-such-route", body),

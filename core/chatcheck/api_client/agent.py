@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from chatcheck.api_client.client import Prompt, as_messages
-from chatcheck.exchange import Exchange
+from chatcheck.exchange import SURFACES, Exchange
 from chatcheck.exchange.reply import ToolCall
+from chatcheck.exchange.surface.chat_form import NATIVE
 
 
 def run_agent(
@@ -33,6 +34,9 @@ def run_agent(
 
 def own_message(reply: Exchange) -> dict[str, Any]:
     """The reply as a client appends it to the history. A stream's deltas are joined."""
+    said, message_of = reply.choice.message, SURFACES[reply.surface].message_of
+    if said.native and message_of:
+        return message_of(said.native[reply.surface]) | {NATIVE: said.native}
     if not reply.stream and isinstance(sent := reply.search("choices[0].message"), dict):
         return sent
     message: dict[str, Any] = {"role": "assistant", "content": reply.choice.message.content or None}

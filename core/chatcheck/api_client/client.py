@@ -21,7 +21,7 @@ from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.redaction import scrub
 from chatcheck.base.terminal import shorten
 from chatcheck.exchange import Exchange, Spent, Trouble, encode_json
-from chatcheck.exchange.surface import SURFACES
+from chatcheck.exchange.surface import SURFACES, Surface
 from chatcheck.settings import Settings, load_settings
 
 Prompt = str | Sequence[Mapping[str, Any]]
@@ -84,13 +84,16 @@ class APIClient:
         self.history: deque[Exchange] = deque(maxlen=HISTORY_LENGTH)
         self.observers: list[Callable[[Exchange], None]] = []
         self.pacer = Pacer(self.settings.requests_per_minute)
-        self.surface = "chat"
         self.quirks = Quirks(self.chat, lambda: self.settings)
         self._transport = Transport(self.settings)
         _log.setLevel(self.settings.log_level)
 
     cap_field = _quirk("cap_field")
     thinks = _quirk("thinks")
+
+    @property
+    def surface(self) -> Surface:
+        return SURFACES[self.settings.surface]
 
     def __enter__(self) -> Self:
         return self
@@ -189,7 +192,10 @@ class APIClient:
         limits: Limits | None = None,
         retry_if: Callable[[Exchange], bool] | None = is_throttled,
     ) -> Exchange:
-        """Any request, to be judged. A body that isn't bytes is sent as JSON."""
+        """Any request, to be judged. A body that isn't bytes is sent as JSON.
+
+        For `settings.chat_url` such a body is in chat form, and is translated for the surface.
+        """
         return self._exchange(
             method,
             url,
@@ -244,10 +250,10 @@ class APIClient:
         retry_if: Callable[[Exchange], bool] | None,
         **how: bool,
     ) -> tuple[Exchange, requests.Response | None]:
-        surface = self.surface if url == self.settings.chat_url else "chat"
+        surface = self._surface_at(url)
         if not isinstance(body, bytes):
-            body = SURFACES[surface].encode(body)
-        sent, shown = self._headers(overrides, has_body=bool(body))
+            body = self.surface.encode(body) if url == self.settings.chat_url else encode_json(body)
+        sent, shown = self._headers(overrides, surface, has_body=bool(body))
         attempts: list[Exchange] = []
 
         def attempt() -> requests.Response | None:
@@ -281,13 +287,19 @@ class APIClient:
         )(attempt)
         return attempts[-1], response
 
+    def _surface_at(self, url: str) -> str:
+        """The API by which a reply from this URL is read, whichever one the run speaks."""
+        path = urls.path_of(url).rstrip("/")
+        return next((name for name, route in urls.PATHS.items() if path.endswith(route)), "chat")
+
     def _headers(
-        self, overrides: Mapping[str, str | None], *, has_body: bool
+        self, overrides: Mapping[str, str | None], surface: str, *, has_body: bool
     ) -> tuple[dict[str, str], dict[str, str]]:
         """The headers to send, and the same as a `curl` line may show them."""
         settings = self.settings
         common = {"Content-Type": "application/json"} if has_body else {}
-        sent = common | settings.request_headers()
+        sent = {**common, **self.surface.headers, **SURFACES[surface].headers}
+        sent |= settings.request_headers()
         shown = sent | {
             name: "$" + re.sub(r"\W", "_", name).upper()
             for name, value in sent.items()
@@ -339,5 +351,7 @@ def _may_go_better(exchange: Exchange) -> bool:
 
 
 def _blames_the_cap(exchange: Exchange) -> bool:
-    pattern = r"max_(completion_|new_)?tokens|in the completion|output tokens|for the completion"
+    pattern = (
+        r"max_(completion_|new_|output_)?tokens|in the completion|output tokens|for the completion"
+    )
     return bool(re.search(pattern, exchange.error_message))

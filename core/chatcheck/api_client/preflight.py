@@ -72,15 +72,19 @@ def _embedded(settings: Settings, *, chosen: bool) -> Iterator[Settings]:
 
 
 def _check(client: APIClient, settings: Settings) -> None:
-    candidates = urls.chat_url_candidates(str(settings.api_base_url))
+    candidates = urls.chat_url_candidates(str(settings.api_base_url), settings.surface)
     wrong_paths = []
     for chat_url in candidates:
-        client.settings = settings.model_copy(update={"api_base_url": chat_url})
+        found = {"api_base_url": chat_url, "api_surface": settings.surface}
+        client.settings = settings.model_copy(update=found)
         listing = _list_models(client)
         models = listed_models(listing)
         model = settings.api_model or _only_model(models, listing)
         client.settings = client.settings.model_copy(update={"api_model": model or "default"})
         greeting = _greet(client, generating=bool(listing.status))
+        if greeting.status == 401 and (native := _with_native_key(settings)):
+            _check(client, native)
+            return
         if _is_wrong_path(greeting):
             wrong_paths.append(f"{chat_url} ({greeting.problem})")
             continue
@@ -93,9 +97,18 @@ def _check(client: APIClient, settings: Settings) -> None:
         context = settings.context_size or _advertised_context(models, str(model))
         client.settings = client.settings.model_copy(update={"context_size": context})
         return
+    to_check = "API_BASE_URL" + " and API_SURFACE" * (settings.surface != "chat")
     raise ChatcheckError(
-        f"Wrong path: there is no chat API at {' or '.join(wrong_paths)}. Check API_BASE_URL"
+        f"Wrong path: there is no {settings.surface} API at {' or '.join(wrong_paths)}."
+        f" Check {to_check}"
     )
+
+
+def _with_native_key(settings: Settings) -> Settings | None:
+    """Bearer goes first, since a server's other routes take it too."""
+    usual = settings.api_key and settings.api_auth_header == "Authorization"
+    native = settings.model_copy(update={"api_auth_header": "x-api-key"})
+    return native if usual and settings.surface == "messages" else None
 
 
 def _list_models(client: APIClient) -> Exchange:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from chatcheck.exchange import Exchange
+from chatcheck.exchange import SURFACES, Exchange
 from chatcheck.settings import Settings
 
 Fields = dict[str, Any]
@@ -44,7 +44,8 @@ def shows_thinking(exchange: Exchange) -> bool:
 def names(refusal: Exchange, field: str) -> bool:
     """Whether a clean refusal speaks of this field."""
     said = f"{refusal.error_message} {refusal.search('error.param')}"
-    return refusal.refused and bool(re.search(rf"(?<![\w/]){re.escape(field)}\b", said, re.I))
+    spellings = "|".join(map(re.escape, {field, SURFACES[refusal.surface].in_own_words(field)}))
+    return refusal.refused and bool(re.search(rf"(?<![\w/])({spellings})\b", said, re.I))
 
 
 def wants_more_room(reply: Exchange) -> bool:

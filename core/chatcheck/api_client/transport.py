@@ -30,7 +30,9 @@ CONNECT_SECONDS = 4.0
 MAX_REPLY_BYTES = 16 * 2**20
 _SECONDS_AFTER_DONE = 0.5  # some servers leave a finished stream open
 _CHUNK = re.compile(rb"data: ?\{")  # an event may have many more `data:` lines
-_DONE = re.compile(rb"[\r\n]data: ?\[DONE\]")
+_DONE = re.compile(
+    rb"[\r\n](data: ?\[DONE\]|event: ?(message_stop|response\.(completed|incomplete|failed)))"
+)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,12 @@ import re
 from urllib.parse import urlsplit
 
 CHAT_PATH = "/chat/completions"
+PATHS = {"chat": CHAT_PATH, "responses": "/responses", "messages": "/messages"}
+"""The route of each surface, below the API's root."""
+_ROUTE = f"({'|'.join(PATHS.values())})"
 _VERSION = r"/v\d+[a-z\d]*"
 _API_ROUTE = re.compile(
-    r"/(chat/completions|completions|models|embeddings|responses|moderations)\b"
+    r"/(chat/completions|completions|models|embeddings|responses|messages|moderations)\b"
 )
 
 
@@ -29,26 +32,33 @@ def with_scheme(address: str) -> str:
     return address
 
 
-def chat_url_candidates(base_url: str) -> list[str]:
-    """Where chat may be, likeliest first. A gateway's prefix may or may not need `/v1`."""
+def surface_named_by(base_url: str) -> str | None:
+    """The surface whose whole URL this is, if it is one."""
+    path = path_of(base_url).rstrip("/")
+    named = (name for name, route in PATHS.items() if re.search(f"{_VERSION}{route}$", path))
+    return "chat" if path.endswith(CHAT_PATH) else next(named, None)
+
+
+def chat_url_candidates(base_url: str, surface: str = "chat") -> list[str]:
+    """Where the surface may be, likeliest first. A gateway's prefix may or may not need `/v1`."""
     parts = urlsplit(base_url)
     path = parts.path.rstrip("/")
-    if path.endswith(CHAT_PATH):
-        roots = [path.removesuffix(CHAT_PATH)]
+    if path.endswith(route := PATHS[surface_named_by(base_url) or surface]):
+        roots = [path.removesuffix(route)]
     elif re.search(f"{_VERSION}$", path):
         roots = [path]
     elif re.search(f"{_VERSION}/|/deployments/", path):
         roots = [path, f"{path}/v1"]
     else:
         roots = [f"{path}/v1", path]
-    return [parts._replace(path=root + CHAT_PATH, fragment="").geturl() for root in roots]
+    return [parts._replace(path=root + PATHS[surface], fragment="").geturl() for root in roots]
 
 
 def resolve(chat_url: str, path: str) -> str:
     """The URL of `/v1/models`, `/models` or `/health` on the server that has this chat URL."""
     parts = urlsplit(chat_url)
     path, _, query = f"/{path.lstrip('/')}".partition("?")
-    api_root = parts.path.removesuffix(CHAT_PATH)
+    api_root = re.sub(f"{_ROUTE}$", "", parts.path)
     if path.startswith("/v1/"):
         path = api_root + path.removeprefix("/v1")
     elif _API_ROUTE.match(path):
@@ -58,9 +68,14 @@ def resolve(chat_url: str, path: str) -> str:
     return parts._replace(path=path, query="&".join(filter(None, [parts.query, query]))).geturl()
 
 
+def of_surface(chat_url: str, surface: str) -> str:
+    """The URL of any surface on the server that has this chat URL."""
+    return resolve(chat_url, PATHS[surface])
+
+
 def without_version(chat_url: str) -> str:
     """The chat URL as a client that forgot `/v1` would spell it."""
-    return re.sub(f"{_VERSION}(?={CHAT_PATH})", "", chat_url)
+    return re.sub(f"{_VERSION}(?={_ROUTE})", "", chat_url)
 
 
 def path_of(url: str) -> str:

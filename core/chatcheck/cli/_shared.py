@@ -7,6 +7,10 @@ import typer
 
 BaseUrl = Annotated[str | None, typer.Option("--base-url", help="Overrides API_BASE_URL.")]
 Model = Annotated[str | None, typer.Option("--model", help="Overrides API_MODEL.")]
+Surface = Annotated[
+    str | None,
+    typer.Option("--surface", help="chat, responses or messages. Overrides API_SURFACE."),
+]
 Demo = Annotated[bool, typer.Option("--demo", help="Use the embedded reference endpoint.")]
 JsonPath = Annotated[Path | None, typer.Option("--json", help="Write the result to this file.")]
 

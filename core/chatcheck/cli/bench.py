@@ -15,7 +15,7 @@ from chatcheck.api_client.preflight import connect
 from chatcheck.base import files, outputs
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.process import finishing
-from chatcheck.cli._shared import BaseUrl, Demo, JsonPath, Model, new_app
+from chatcheck.cli._shared import BaseUrl, Demo, JsonPath, Model, Surface, new_app
 from chatcheck.load import workload as bounds
 from chatcheck.load.bench import run_bench
 from chatcheck.load.objectives import load_objectives
@@ -73,6 +73,7 @@ def bench(
     html: Annotated[Path | None, Option(help="Write tables and charts to this file.")] = None,
     base_url: BaseUrl = None,
     model: Model = None,
+    surface: Surface = None,
     demo: Demo = False,
 ) -> None:
     """Measure latency, throughput and stability. Ctrl-C keeps what was measured.
@@ -92,7 +93,7 @@ def bench(
         warmup=warmup,
     )
     limits = load_objectives(objectives).under_load
-    settings = load_settings(demo=demo, api_base_url=base_url, api_model=model)
+    settings = load_settings(demo=demo, api_base_url=base_url, api_model=model, api_surface=surface)
     with connect(settings, demo=demo) as client:
         with contextlib.closing(ProgressLine(sys.stderr)) as progress:
             result = run_bench(

@@ -15,7 +15,7 @@ from chatcheck.base import outputs
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.files import write_text
 from chatcheck.base.process import finishing, output_was_read
-from chatcheck.cli._shared import BaseUrl, Demo, JsonPath, Model, new_app
+from chatcheck.cli._shared import BaseUrl, Demo, JsonPath, Model, Surface, new_app
 from chatcheck.evaluation import Dataset, EvalReport, EvalRunner, summary
 from chatcheck.evaluation.asking import System
 from chatcheck.evaluation.progress import showing_progress
@@ -79,6 +79,7 @@ def evaluate(
     trace: Annotated[Path | None, _option("Save the run's spans to this file.")] = None,
     base_url: BaseUrl = None,
     model: Model = None,
+    surface: Surface = None,
     demo: Demo = False,
     application: Annotated[
         bool, _option("Ask your application at APP_BASE_URL, not the model.", "--app")
@@ -110,7 +111,9 @@ def evaluate(
         if application:
             system = stack.enter_context(closing(_application(base_url)))
         elif not dataset.recorded:
-            settings = load_settings(demo=demo, api_base_url=base_url, api_model=model)
+            settings = load_settings(
+                demo=demo, api_base_url=base_url, api_model=model, api_surface=surface
+            )
             system = client = stack.enter_context(connect(settings, demo=demo))
         judge = _judge(client) if judged else None
         checkpoints = CHECKPOINTS if system or judge else None

@@ -85,7 +85,7 @@ def _settle_fields(client: APIClient) -> tuple[Fields, Exchange]:
     """The most telling request that the endpoint takes, and its reply to the first prompt."""
     greedy, logprobs = {"temperature": 0}, {"logprobs": True, "top_logprobs": _ALTERNATIVES}
     choices: list[Fields] = [greedy | logprobs, greedy, {}]
-    for fields in choices:
+    for fields in (each for each in choices if not client.surface.lack({"max_tokens": 1} | each)):
         reply = _ask(client, PROMPTS[0], fields)
         if reply.ok or reply.trouble or reply.throttled:
             break

@@ -49,5 +49,11 @@ class StoredRun:
         return cls(document, result, name, identity, settings)
 
     @property
+    def surface(self) -> str | None:
+        """None if no endpoint was asked."""
+        endpoint = self.document.get("endpoint") or {}
+        return str(endpoint.get("surface", "chat")) if endpoint.get("url") else None
+
+    @property
     def kind(self) -> str:
         return str(self.document["kind"])

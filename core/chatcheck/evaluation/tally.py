@@ -68,7 +68,7 @@ def draw_up(
         settings = None
     return EvalReport(
         dataset=DatasetId(name=dataset.name, version=dataset.identity()),
-        endpoint={"url": settings.chat_url, "model": settings.api_model} if settings else None,
+        endpoint=settings.endpoint() if settings else None,
         settings=_shaping(dataset, settings) if settings else {},
         threshold=threshold,
         passed=not problems,

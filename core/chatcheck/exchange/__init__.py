@@ -2,6 +2,6 @@
 
 from chatcheck.exchange.record import Exchange, Trouble
 from chatcheck.exchange.spent import Spent
-from chatcheck.exchange.surface import encode_json
+from chatcheck.exchange.surface import SURFACES, Untranslatable, encode_json
 
-__all__ = ["Exchange", "Spent", "Trouble", "encode_json"]
+__all__ = ["SURFACES", "Exchange", "Spent", "Trouble", "Untranslatable", "encode_json"]

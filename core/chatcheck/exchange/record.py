@@ -238,8 +238,14 @@ class Exchange:
                 vars(self).pop(reading, None)
 
     def search(self, expression: str) -> Any:
-        """A jmespath look-up, such as `choices[0].message.content`. Streams read as replies."""
-        return jmespath.search(expression, self.reply.model_dump() if self.stream else self.json)
+        """A jmespath look-up, such as `choices[0].message.content`. Streams read as replies.
+
+        A reply of another surface reads as chat, and keeps its other fields.
+        """
+        document = self.reply.model_dump() if self.stream else self.json
+        if self.surface != "chat" and self.ok and not self.stream:
+            document = document | self.reply.model_dump()
+        return jmespath.search(expression, document)
 
     def to_record(self) -> str:
         """One line of JSON, with secrets scrubbed."""

@@ -70,11 +70,14 @@ class Message(_Lenient):
     refusal: str = ""
     reasoning: str = ""
     reasoning_content: str = ""
+    reasoning_summary: str = Field("", exclude=True)
     tool_calls: list[ToolCall] = []
+    native: dict[str, Any] | None = Field(None, exclude=True)
+    """The items that another surface gave, of which this message is a translation."""
 
     @property
     def thoughts(self) -> str:
-        return self.reasoning_content or self.reasoning
+        return self.reasoning_content or self.reasoning or self.reasoning_summary
 
 
 class Choice(_Lenient):

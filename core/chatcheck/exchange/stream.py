@@ -1,11 +1,11 @@
-"""Reads a chat stream and puts its deltas back together."""
+"""Reads a stream as chat chunks, and puts its deltas back together."""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from chatcheck.exchange.reply import Choice, Function, Message, Reply, ToolCall, parse_json
 from chatcheck.exchange.sse import Event, SSEParser
@@ -13,8 +13,17 @@ from chatcheck.exchange.sse import Event, SSEParser
 __all__ = ["DONE", "Chunk", "Event", "SSEParser", "Stream", "read_stream"]
 
 DONE = "[DONE]"
-_SENTINEL = object()  # not the string, which a quoted "[DONE]" would decode to
+END = object()  # not the string, which a quoted "[DONE]" would decode to
 _BETWEEN_PAYLOADS = re.compile(r"\s*(data:\s*)?")
+
+Translator = Callable[[dict[str, Any]], Iterable[Any]]
+"""Turns each event of another surface into chat chunks, and the last one also into END."""
+
+
+class NativeEvent(NamedTuple):
+    name: str
+    """From its `event:` line. Without one it is `message`."""
+    data: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,8 @@ class Stream:
     error: Any = None
     framing_faults: dict[str, str] = field(default_factory=dict)
     """What breaks an SSE client, each with a sample. The payloads are still read."""
+    events: list[NativeEvent] = field(default_factory=list)
+    """On a surface other than chat, the events of which the chunks are a translation."""
 
     @property
     def deltas(self) -> dict[int, list[Choice]]:
@@ -60,19 +71,27 @@ class Stream:
             error=self.error,
         )
 
-    def _add(self, event: Event, at: float) -> None:
+    def _add(self, event: Event, at: float, translate: Translator | None) -> None:
         for payload in self._payloads(event.data):
-            if payload is _SENTINEL:
-                self.repeats_done = self.done
-                self.done = True
-            elif self.done:
-                self.after_done += 1
-            elif not isinstance(payload, dict):
-                self.framing_faults["an event's payload is not a JSON object"] = event.data
-            elif payload.get("error") or event.name == "error" or payload.get("object") == "error":
-                self.error = payload.get("error") or payload
-            elif event.name == "message" or "choices" in payload:  # not a named ping
-                self.chunks.append(Chunk(payload, Reply.read(payload), at))
+            if translate and isinstance(payload, dict):
+                self.events.append(NativeEvent(event.name, payload))
+                for chunk in translated(event.name, payload, translate):
+                    self._take(chunk, event, at)
+            elif not (translate and payload is END):  # other surfaces end with an event
+                self._take(payload, event, at)
+
+    def _take(self, payload: Any, event: Event, at: float) -> None:
+        if payload is END:
+            self.repeats_done = self.done
+            self.done = True
+        elif self.done:
+            self.after_done += 1
+        elif not isinstance(payload, dict):
+            self.framing_faults["an event's payload is not a JSON object"] = event.data
+        elif payload.get("error") or event.name == "error" or payload.get("object") == "error":
+            self.error = payload.get("error") or payload
+        elif event.name == "message" or "choices" in payload:  # not a named ping
+            self.chunks.append(Chunk(payload, Reply.read(payload), at))
 
     def _payloads(self, data: str) -> Iterator[Any]:
         """One payload, or several when the blank lines between events are missing."""
@@ -85,7 +104,7 @@ class Stream:
             elif gap[1]:
                 self.framing_faults["an event has `data:` twice"] = data
             if data.startswith(DONE, gap.end()):
-                payload, position = _SENTINEL, gap.end() + len(DONE)
+                payload, position = END, gap.end() + len(DONE)
             else:
                 try:
                     payload, position = decoder.raw_decode(data, gap.end())
@@ -95,15 +114,24 @@ class Stream:
             yield payload
 
 
-def read_stream(pieces: Iterable[tuple[float, bytes]]) -> Stream:
+def translated(name: str, data: dict[str, Any], translate: Translator) -> Iterable[Any]:
+    """The chat chunks for an event, whose name stands in for a missing `type`."""
+    if data.get("error") or "error" in (name, data.get("type")):
+        return [{"error": data.get("error") or data}]
+    return translate(data if "type" in data else {"type": name} | data)
+
+
+def read_stream(
+    pieces: Iterable[tuple[float, bytes]], translate: Translator | None = None
+) -> Stream:
     """Read a body, given as the pieces in which it arrived and their times."""
     stream, parser, at = Stream(), SSEParser(), 0.0
     for at, piece in pieces:
         for event in parser.feed(piece):
             if event.name in ("message", "error") or event.data.startswith(("{", DONE)):
-                stream._add(event, at)
+                stream._add(event, at, translate)
     if last := parser.unfinished():
-        stream._add(last, at)
+        stream._add(last, at, translate)
         if not stream.framing_faults:
             stream.framing_faults["the last event lacks its closing blank line"] = last.data
     for line in parser.stray_lines:
@@ -129,7 +157,9 @@ def _join_choice(index: int, pieces: list[Choice]) -> Choice:
         role=_first(delta.role for delta in deltas),
         content="".join(delta.content for delta in deltas),
         refusal="".join(delta.refusal for delta in deltas),
-        reasoning="".join(delta.thoughts for delta in deltas),
+        reasoning="".join(delta.reasoning_content or delta.reasoning for delta in deltas)
+        or "".join(delta.reasoning_summary for delta in deltas),
+        native=next((delta.native for delta in reversed(deltas) if delta.native), None),
         tool_calls=_join_calls([part for delta in deltas for part in delta.tool_calls]),
     )
     return Choice(

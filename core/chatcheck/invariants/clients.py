@@ -3,12 +3,12 @@
 import re
 
 from chatcheck.exchange import Exchange
-from chatcheck.invariants.definition import Problems, invariant
+from chatcheck.invariants.definition import CHAT, Problems, invariant
 from chatcheck.invariants.reading import pieces
 from chatcheck.outcome import Outcome
 
 
-@invariant("what OpenAI itself sends", outcome=Outcome.WARN)
+@invariant("what OpenAI itself sends", outcome=Outcome.WARN, surfaces=CHAT)
 def can_read_the_reply(reply: Exchange) -> Problems:
     if any(sum(bool(piece.delta.role) for piece in choice) > 1 for choice in pieces(reply)):
         yield "The role is repeated, which the stream helper of OpenAI's SDK joins into another"

@@ -1,10 +1,10 @@
 """What an invariant is. It is pure: it sends nothing, and knows nothing of pytest."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from chatcheck.exchange import Exchange
+from chatcheck.exchange import SURFACES, Exchange
 from chatcheck.invariants.reading import is_answer
 from chatcheck.outcome import Outcome
 
@@ -12,6 +12,7 @@ Problem = str | tuple[str, object]
 """What is wrong, in words that don't vary between runs, perhaps with the offending value."""
 Problems = Iterator[Problem]
 Finder = Callable[[Exchange], Iterable[Problem]]
+CHAT = ("chat",)
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,17 @@ def invariant(
     applies: Callable[[Exchange], object] = is_answer,
     outcome: Outcome = Outcome.FAIL,
     advice: str = "",
+    surfaces: Collection[str] = tuple(SURFACES),
 ) -> Callable[[Finder], Invariant]:
-    """Make an invariant of a function that yields an exchange's problems."""
-    return lambda finder: Invariant(finder.__name__, expected, finder, applies, outcome, advice)
+    """Make an invariant of a function that yields an exchange's problems.
+
+    A law of raw JSON or framing names its `surfaces`: a translation would keep it by itself.
+    """
+
+    def concerns(exchange: Exchange) -> object:
+        return exchange.surface in surfaces and applies(exchange)
+
+    return lambda finder: Invariant(finder.__name__, expected, finder, concerns, outcome, advice)
 
 
 def code_of(message: str) -> str:

@@ -1,7 +1,7 @@
 """The fields around an answer."""
 
 from chatcheck.exchange import Exchange
-from chatcheck.invariants.definition import Problems, invariant
+from chatcheck.invariants.definition import CHAT, Problems, invariant
 from chatcheck.invariants.reading import (
     documents,
     is_answer,
@@ -24,14 +24,14 @@ def content_type_is_right(reply: Exchange) -> Problems:
         yield f"Content-Type is {reply.content_type or 'absent'} {mode(reply)}"
 
 
-@invariant("a time of this century, in seconds")
+@invariant("a time of this century, in seconds", surfaces=CHAT)
 def created_is_unix_seconds(reply: Exchange) -> Problems:
     for created in (document.get("created") for document in documents(reply)):
         if isinstance(created, int) and not 10**9 < created < 10**10:
             yield f"`created` is not a time in seconds {mode(reply)}", created
 
 
-@invariant("indexes from 0 to n - 1")
+@invariant("indexes from 0 to n - 1", surfaces=CHAT)
 def choices_are_numbered(reply: Exchange) -> Problems:
     indexes = sorted(choice.index for choice in reply.reply.choices)
     if indexes != list(range(len(indexes))) or len(indexes) > (reply.request.get("n") or 1):

@@ -6,6 +6,7 @@ from typing import Any
 from chatcheck import schemas
 from chatcheck.exchange import Exchange, Trouble
 from chatcheck.exchange.reply import Choice
+from chatcheck.invariants.native import native_deviations
 
 _AZURE_NOTES = {"prompt_filter_results", "prompt_annotations"}
 _TOPICS = ("usage", "tool_calls", "logprobs", "finish_reason")
@@ -86,6 +87,10 @@ def _is_filter_note(chunk: dict[str, Any]) -> bool:
 
 def off_schema(exchange: Exchange, topic: str | None = None) -> Iterator[tuple[str, object]]:
     """Departures from the schema under one of the topics above, or under none of them."""
+    if exchange.surface != "chat":
+        found_here = (each for about, each in native_deviations(exchange) if about == topic)
+        yield from ((f"{d} {mode(exchange)}", None if d.missing else d.value) for d in found_here)
+        return
     schema = schemas.ChatChunk if exchange.stream else schemas.ChatCompletion
     for document in documents(exchange):
         for found in schemas.deviations(schema, document):

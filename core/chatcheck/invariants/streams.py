@@ -2,7 +2,7 @@
 
 from chatcheck.exchange import Exchange, Trouble
 from chatcheck.exchange.stream import Stream
-from chatcheck.invariants.definition import Problems, invariant
+from chatcheck.invariants.definition import CHAT, Problems, invariant
 from chatcheck.invariants.reading import (
     documents,
     ends_abruptly,
@@ -38,7 +38,7 @@ def runs_to_its_end(reply: Exchange) -> Problems:
         yield "A stream is cut silently, with no finish_reason, error or [DONE]"
 
 
-@invariant("`data: [DONE]` last", is_whole_stream)
+@invariant("`data: [DONE]` last", is_whole_stream, surfaces=CHAT)
 def ends_with_done(reply: Exchange) -> Problems:
     if reply.stream and not reply.stream.done:
         yield "A stream closes without `data: [DONE]`"
@@ -46,7 +46,7 @@ def ends_with_done(reply: Exchange) -> Problems:
         yield "Chunks come after [DONE]"
 
 
-@invariant("one [DONE]", is_whole_stream, Outcome.WARN)
+@invariant("one [DONE]", is_whole_stream, Outcome.WARN, surfaces=CHAT)
 def done_comes_once(reply: Exchange) -> Problems:
     if reply.stream and reply.stream.repeats_done:
         yield "[DONE] is sent twice"
@@ -56,19 +56,19 @@ def _values_of(reply: Exchange, field: str) -> list[str]:
     return sorted({str(chunk[field]) for chunk in documents(reply) if chunk.get(field)})
 
 
-@invariant("one id", is_whole_stream)
+@invariant("one id", is_whole_stream, surfaces=CHAT)
 def chunks_share_one_id(reply: Exchange) -> Problems:
     if len(ids := _values_of(reply, "id")) > 1:
         yield "The id changes from chunk to chunk", ids[:3]
 
 
-@invariant("one time", is_whole_stream, Outcome.WARN)
+@invariant("one time", is_whole_stream, Outcome.WARN, surfaces=CHAT)
 def chunks_share_one_time(reply: Exchange) -> Problems:
     if len(times := _values_of(reply, "created")) > 1:
         yield "`created` changes from chunk to chunk", times[:3]
 
 
-@invariant('a first delta with "role": "assistant"', is_whole_stream)
+@invariant('a first delta with "role": "assistant"', is_whole_stream, surfaces=CHAT)
 def opens_with_the_role(reply: Exchange) -> Problems:
     for deltas in ([piece.delta for piece in choice] for choice in pieces(reply)):
         opening = next((d for d in deltas if d.role or d.content or d.tool_calls), None)

@@ -6,7 +6,7 @@ from typing import Any
 from chatcheck.exchange import Exchange
 from chatcheck.exchange.reply import parse_json
 from chatcheck.invariants import advice, symptoms
-from chatcheck.invariants.definition import Problems, invariant
+from chatcheck.invariants.definition import CHAT, Problems, invariant
 from chatcheck.invariants.reading import (
     is_answer,
     mode,
@@ -120,7 +120,7 @@ def _streams_numbered_calls(reply: Exchange) -> bool:
     return _calls(reply) and bool(reply.stream) and numbered
 
 
-@invariant("an index, id and name a call", _streams_numbered_calls)
+@invariant("an index, id and name a call", _streams_numbered_calls, surfaces=CHAT)
 def deltas_can_be_joined(reply: Exchange) -> Problems:
     indexes = [call.index or 0 for call in reply.tool_calls]
     if sorted(indexes) != list(range(len(indexes))):
@@ -135,7 +135,7 @@ def deltas_can_be_joined(reply: Exchange) -> Problems:
             yield "A tool call's name is repeated in later deltas", joined
 
 
-@invariant("`tool_calls` with calls, and only then", _has_tools)
+@invariant("`tool_calls` with calls, and only then", _has_tools, surfaces=("chat", "messages"))
 def match_the_finish_reason(reply: Exchange) -> Problems:
     # OpenAI ends a forced call with `stop`.
     if reply.tool_calls and reply.finish_reason == "stop" and choice_of(reply) == "auto":

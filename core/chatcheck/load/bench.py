@@ -45,7 +45,7 @@ def run_bench(
     if per_minute and any((stage.rate or 0) * 60 > per_minute for stage in stages):
         raise ChatcheckError(f"--rate: REQUESTS_PER_MINUTE allows {per_minute / 60:.3g} a second")
     result = BenchResult(
-        endpoint={"url": settings.chat_url, "model": settings.api_model},
+        endpoint=settings.endpoint(),
         settings=settings.shaping(),
         workload=workload.describe(),
         objectives=Limits(**limits.model_dump()),

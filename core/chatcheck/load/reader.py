@@ -12,7 +12,8 @@ from chatcheck.exchange import Exchange
 from chatcheck.exchange.reply import Reply
 from chatcheck.exchange.signs import BROKEN_FINISH
 from chatcheck.exchange.sse import Event, SSEParser
-from chatcheck.exchange.stream import DONE
+from chatcheck.exchange.stream import DONE, END, translated
+from chatcheck.exchange.surface import SURFACES, Surface
 from chatcheck.load.sample import Failure, Piece, Sample, Tokens, measure
 
 RATE_LIMITED = "rate_limited"
@@ -21,12 +22,13 @@ _SHOWN = 300
 
 
 class ReplyReader:
-    def __init__(self, max_tokens: int) -> None:
+    def __init__(self, max_tokens: int, surface: Surface = SURFACES["chat"]) -> None:
         self.ended = False
         """Whether there is nothing more to read."""
         self.finished = False
         """Whether the server has said that the output is whole."""
         self._parser = SSEParser()
+        self._translate = surface.translator() if surface.translator else None
         self._pieces: list[Piece] = []
         self._usage: Any = None
         self._failure: Failure | None = None
@@ -71,13 +73,14 @@ class ReplyReader:
     def _take(self, event: Event, time: float) -> None:
         self._before_events = None
         try:
-            chunk = json.loads(event.data)
-            if event.name == "error" or chunk.get("error") or chunk.get("object") == "error":
-                self._fail(_stream_error(chunk.get("error") or chunk))
-                return
-            self._usage = chunk.get("usage") or self._usage
-            for choice in chunk.get("choices") or ():
-                self._take_choice(choice, time)
+            data = json.loads(event.data)
+            if self._translate:
+                for chunk in translated(event.name, data, self._translate):
+                    self._take_chunk(chunk, time)
+            else:
+                self._take_chunk(
+                    {"error": data.get("error") or data} if event.name == "error" else data, time
+                )
         except (ValueError, RecursionError, AttributeError, TypeError):
             if event.data.strip() == DONE:
                 self.ended = self.finished = True
@@ -87,9 +90,20 @@ class ReplyReader:
                 self._fail(Failure("malformed", one_line(event.data, _SHOWN)))
         self._last_event = time
 
+    def _take_chunk(self, chunk: Any, time: float) -> None:
+        if chunk is END:
+            self.ended = self.finished = True
+        elif chunk.get("error") or chunk.get("object") == "error":
+            self._fail(_stream_error(chunk.get("error") or chunk))
+        else:
+            self._usage = chunk.get("usage") or self._usage
+            for choice in chunk.get("choices") or ():
+                self._take_choice(choice, time)
+
     def _take_choice(self, choice: dict[str, Any], time: float) -> None:
         delta = choice.get("delta") or {}
-        reasoning = delta.get("reasoning_content") or delta.get("reasoning") or ""
+        reasoning = delta.get("reasoning_content") or delta.get("reasoning")
+        reasoning = reasoning or delta.get("reasoning_summary") or ""
         content = delta.get("content") or delta.get("refusal") or ""
         for call in delta.get("tool_calls") or ():
             function = call.get("function") or {}

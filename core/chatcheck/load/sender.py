@@ -12,7 +12,6 @@ import aiohttp
 from chatcheck.api_client import APIClient
 from chatcheck.api_client.transport import OWN_HEADERS, proxy_for, ssl_context
 from chatcheck.base.terminal import shorten
-from chatcheck.exchange import encode_json
 from chatcheck.load.reader import KEPT_BYTES, ReplyReader, refusal
 from chatcheck.load.sample import Failure, Sample
 from chatcheck.load.tap import Backlog, read_timed
@@ -48,7 +47,9 @@ class Sender:
         self._url = settings.chat_url
         self._seconds = workload.timeout or settings.long_seconds
         self._headers = (
-            OWN_HEADERS | {"Content-Type": "application/json"} | settings.request_headers()
+            OWN_HEADERS
+            | {"Content-Type": "application/json", **client.surface.headers}
+            | settings.request_headers()
         )
         trace = aiohttp.TraceConfig()
         trace.on_request_chunk_sent.append(_note_sent)
@@ -66,8 +67,11 @@ class Sender:
 
     async def send(self, number: int, planned: float | None = None) -> Sample:
         """Time runs from `planned`, or else from when the request is written to its connection."""
-        body = encode_json(request_body(self._client, self._workload, number, self.ask_for_usage))
-        reader, clock = ReplyReader(self._workload.max_tokens), _Clock(perf_counter())
+        surface = self._client.surface
+        body = surface.encode(
+            request_body(self._client, self._workload, number, self.ask_for_usage)
+        )
+        reader, clock = ReplyReader(self._workload.max_tokens, surface), _Clock(perf_counter())
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         self._client.usage.add(requests=1)

@@ -7,6 +7,7 @@ from collections.abc import Generator
 
 import pytest
 
+from chatcheck.exchange import SURFACES
 from chatcheck.outcome import Outcome, inconclusive, skip
 from chatcheck.plugin.run import current_run, portable_path
 from chatcheck.results import LAYERS, SUBJECTS, CheckResult
@@ -19,6 +20,10 @@ _ESCAPED = re.compile(r"\\(x[a-f][0-9a-f]|u(?!d[89a-f])[0-9a-f]{4}|U000[0-9a-f]{
 def pytest_collection_modifyitems(
     config: pytest.Config, items: list[pytest.Item]
 ) -> Generator[None, None, None]:
+    if (run := current_run(config)).runs_checks:
+        # A run has the checks of chat and of its own surface. Another surface's are not its own.
+        wanted = {"chat", run.result.endpoint.surface}
+        items[:] = [item for item in items if wanted & set(_surfaces(item))]
     collected = list(items)
     names = Counter(map(_name, items))
     for item in items:
@@ -71,6 +76,11 @@ def _has(item: pytest.Item, marker: str) -> bool:
     return item.get_closest_marker(marker) is not None
 
 
+def _surfaces(item: pytest.Item) -> tuple[str, ...]:
+    marker = item.get_closest_marker("surface")
+    return marker.args if marker else tuple(SURFACES)
+
+
 def _describe(item: pytest.Item, check_id: str) -> CheckResult:
     """A docstring's first sentence is the requirement, and the rest says what breaks."""
     function = getattr(item, "function", None)
@@ -94,6 +104,8 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     run = current_run(item.config)
     if not run.runs_checks or _has(item, "recorded"):
         return
+    if (surface := run.result.endpoint.surface) not in _surfaces(item):
+        skip(f"The {SURFACES[surface].title} API has nothing like what this check is about")
     if _has(item, "risky") and not item.config.getoption("chat_risky"):
         skip("This can take a server down, so it runs only with --chat-risky")
     if _has(item, "model") and run.result.endpoint.embedded:

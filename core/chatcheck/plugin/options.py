@@ -18,6 +18,7 @@ MARKERS = (
     "risky: can take a server down; runs only with --chat-risky",
     "audit: reads the exchanges of the whole run, so it goes last",
     "feature(name): exercises an optional feature, such as tools",
+    "surface(*names): applies only to these of chat, responses and messages",
     "needs_evidence: inconclusive, not passed, if it returns without having judged anything",
     "source(url): the spec or report that the check rests on",
     "recorded: scores recorded outputs and needs no model",
@@ -33,6 +34,7 @@ def declare(parser: pytest.Parser) -> None:
     add = parser.getgroup("chatcheck").addoption
     add("--chat-url", metavar="URL", help="the endpoint; overrides API_BASE_URL")
     add("--chat-model", metavar="NAME", help="the model; overrides API_MODEL")
+    add("--chat-surface", metavar="NAME", help="chat, responses or messages; overrides API_SURFACE")
     add("--chat-demo", action="store_true", help="test the embedded reference endpoint")
     add("--chat-wait", type=float, metavar="SECONDS", help="wait for a server that is loading")
     add("--chat-risky", action="store_true", help="also send what can take a server down")

@@ -58,12 +58,15 @@ def _open(run: Run) -> None:
         strict=option.chat_strict,
     )
     settings = load_settings(
-        demo=option.chat_demo, api_base_url=option.chat_url, api_model=option.chat_model
+        demo=option.chat_demo,
+        api_base_url=option.chat_url,
+        api_model=option.chat_model,
+        api_surface=option.chat_surface,
     )
     typed = option.chat_require or [settings.api_require or ""]
     run.result.selection.required = required_features(typed)
     if option.chat_known:
-        run.known = KnownDeviations.load(option.chat_known)
+        run.known = KnownDeviations.load(option.chat_known).of_surface(settings.surface)
     run.client = run.resources.enter_context(
         connect(settings, demo=option.chat_demo, wait=option.chat_wait or 0, banner=False)
     )
@@ -72,6 +75,7 @@ def _open(run: Run) -> None:
     run.result.endpoint = results.Endpoint(
         url=scrub(run.client.url("/v1/").replace("/?", "?").rstrip("/")),
         model=str(run.client.settings.api_model),
+        surface=settings.surface,
         embedded=settings.api_base_url is None,
     )
 
@@ -104,7 +108,8 @@ def _join(run: Run, handover: bytes | None) -> None:
 
 def pytest_report_header(config: pytest.Config) -> list[str]:
     endpoint = current_run(config).result.endpoint
-    lines = [printable(f"chatcheck: {endpoint.model} at {endpoint.url}")] if endpoint.url else []
+    over = f", over the {endpoint.surface} API" * (endpoint.surface != "chat")
+    lines = [printable(f"chatcheck: {endpoint.model} at {endpoint.url}{over}")] * bool(endpoint.url)
     return lines + [DEMO_BANNER] * endpoint.embedded
 
 

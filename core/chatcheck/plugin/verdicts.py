@@ -8,6 +8,7 @@ import pytest
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.redaction import scrub_data
 from chatcheck.base.terminal import shorten
+from chatcheck.exchange import SURFACES
 from chatcheck.outcome import Conclusion, Outcome, judged, require
 from chatcheck.plugin.collection import CHECK
 from chatcheck.plugin.run import NOTES, Notes, current_run, notes_of, portable_path
@@ -113,6 +114,9 @@ def _judge(
     elif (conclusion := notes.conclusion) and call.when != "teardown":
         check.outcome, check.message = conclusion.outcome, conclusion.message
         check.expected, check.actual = conclusion.expected, conclusion.actual
+        if check.subject == "server" and check.outcome not in _NO_VERDICT:
+            reword = SURFACES[current_run(item.config).result.endpoint.surface].in_own_words
+            check.message, check.expected = reword(check.message), reword(check.expected)
         proof = list(conclusion.exchanges) or proof
     elif report.passed:
         check.outcome = Outcome.PASS

@@ -9,12 +9,13 @@ from chatcheck.evaluation import packs
 from chatcheck.invariants.reading import cause_of, ends_abruptly, mode
 from chatcheck.probing.chat import in_both_modes
 from chatcheck.probing.judging import audit, expect_alike, expect_none, holds
-from chatcheck.probing.marks import SSE, report, server_checks
+from chatcheck.probing.marks import ANTHROPIC, SSE, chat_only, report, server_checks
 from chatcheck.probing.prompts import prompt
 from chatcheck.probing.refusals import expect_accepted, expect_no_crash, expect_refusal
 from chatcheck.probing.tools import TWO_TOOLS, are_dropped, calls_of
 
 __all__ = [
+    "ANTHROPIC",
     "SSE",
     "TEMPLATE_SWITCH_OFF",
     "TWO_TOOLS",
@@ -23,6 +24,7 @@ __all__ = [
     "calls_of",
     "cancellation",
     "cause_of",
+    "chat_only",
     "context",
     "crowd",
     "deep",

@@ -91,6 +91,15 @@ class Chat:
             unsupported("The model doesn't think, or not under any known switch")
         return self.given(prompt, **self.quirks.thinking | fields)
 
+    def cap(self, tokens: int) -> int:
+        """The cap that is sent for this one. Responses takes none below 16."""
+        return max(tokens, self.client.surface.least_cap)
+
+    def can_express(self, prompt: Prompt = "Hi", **fields: Any) -> bool:
+        """Whether the run's surface has a way to say this. If not, sending it ends the check."""
+        body = self.client.body(prompt, **{"max_tokens": ANSWER_TOKENS} | fields)
+        return not self.client.surface.lack(body)
+
     def expect_answer(self, reply: Exchange, subject: str = "") -> None:
         """For a check of just that."""
         self.require_answer(reply, subject=subject)
@@ -187,6 +196,9 @@ class Chat:
 
     def _probe(self, prompt: Prompt, fields: dict[str, Any], take: object, patient: bool) -> Probe:
         settings = self.client.settings
+        for name in ("max_tokens", "max_completion_tokens"):
+            if type(fields.get(name)) is int and fields[name] > 0:
+                fields[name] = self.cap(fields[name])
         if "max_tokens" in fields:
             fields[self.client.cap_field] = fields.pop("max_tokens")
         body = dict(sorted(self.client.body(prompt, **fields).items()))

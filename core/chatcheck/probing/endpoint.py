@@ -10,8 +10,8 @@ from chatcheck.api_client.outage import cause_of_loss, failed_pulse
 from chatcheck.api_client.quirks import names
 from chatcheck.api_client.transport import Limits
 from chatcheck.base.urls import path_of
-from chatcheck.exchange import Exchange, Trouble
-from chatcheck.outcome import count_evidence, fail, inconclusive
+from chatcheck.exchange import Exchange, Trouble, Untranslatable
+from chatcheck.outcome import count_evidence, fail, inconclusive, unsupported
 from chatcheck.probing.store import Store
 
 _SIGNS_OF_DEATH = (Trouble.DROPPED, Trouble.BROKEN, Trouble.TIMEOUT)
@@ -88,7 +88,7 @@ class Endpoint:
     def require_alive(self, suspect: Exchange | None = None) -> None:
         """End the run unless a tiny chat gets an answer. Fail if we took the server down."""
         self._require_running()
-        quick = self.client.chat("Hi", max_tokens=1)
+        quick = self.client.chat("Hi", max_tokens=self.client.surface.least_cap)
         silent = quick if quick.trouble is Trouble.TIMEOUT else None
         if quick.ok or not (pulse := silent or failed_pulse(self.client)):
             return
@@ -138,9 +138,12 @@ class Endpoint:
         return self.store.once("probe", repr(probe), record).exchange
 
     def _transmit(self, probe: Probe) -> Exchange:
-        return self.client.send(
-            probe.method, probe.url, probe.body, headers=probe.headers, limits=probe.limits
-        )
+        try:
+            return self.client.send(
+                probe.method, probe.url, probe.body, headers=probe.headers, limits=probe.limits
+            )
+        except Untranslatable as lack:
+            unsupported(str(lack))
 
     def _require_running(self) -> None:
         if self.store.halted:

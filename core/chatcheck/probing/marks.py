@@ -4,6 +4,10 @@ import pytest
 
 SPEC = "https://github.com/openai/openai-openapi"
 SSE = "https://html.spec.whatwg.org/multipage/server-sent-events.html"
+ANTHROPIC = "https://platform.claude.com/docs/en/api/messages"
+
+chat_only = pytest.mark.surface("chat")
+"""For a check whose subject no other surface has. It is skipped there."""
 
 
 def server_checks(*names: str, feature: str = "", source: str = SPEC) -> list[pytest.MarkDecorator]:

@@ -15,6 +15,7 @@ from chatcheck.base.errors import ChatcheckError, first_problem
 from chatcheck.base.files import FORMAT, read_text, read_yaml, write_text
 from chatcheck.outcome import Outcome
 from chatcheck.results.suite import CheckResult, SuiteResult
+from chatcheck.settings import SurfaceName
 
 
 class KnownDeviation(BaseModel):
@@ -23,6 +24,8 @@ class KnownDeviation(BaseModel):
     check: str = Field(min_length=1)
     cause: str = Field(min_length=1)
     reason: str = Field(min_length=1)
+    surface: SurfaceName | None = None
+    """Chat, if it names none."""
     pass_rate: float | None = Field(None, ge=0, le=1)
     """For a dataset: the rate that was accepted."""
 
@@ -68,6 +71,10 @@ class KnownDeviations(BaseModel):
             raise ChatcheckError(f"{path}: has format {deviations.format}; upgrade chatcheck")
         return deviations
 
+    def of_surface(self, surface: str) -> Self:
+        own = [entry for entry in self.known if (entry.surface or "chat") == surface]
+        return self.model_copy(update={"known": own})
+
     def match(self, check: CheckResult) -> KnownDeviation | None:
         if check.outcome not in (Outcome.FAIL, Outcome.WARN):
             return None
@@ -84,14 +91,18 @@ class KnownDeviations(BaseModel):
     def update_file(cls, path: Path, result: SuiteResult) -> None:
         """Add the run's failures and drop what now passes. Reasons and comments are kept."""
         listed = cls.load(path) if path.is_file() else cls()
-        stale = listed.stale(result.checks)
-        entries = [entry for entry in listed.known if entry.check not in stale]
+        own = listed.of_surface(surface := result.endpoint.surface)
+        stale = own.stale(result.checks)
+        entries = [e for e in listed.known if not (e.check in stale and e in own.known)]
+        named = {} if surface == "chat" else {"surface": surface}
         failing = [Outcome.FAIL, Outcome.KNOWN] + [Outcome.WARN] * result.selection.strict
         for check in result.findings:
-            if check.outcome in failing and not any(entry.covers(check) for entry in entries):
+            if check.outcome in failing and not any(e.covers(check) for e in own.known):
                 reason = check.known_reason or f"Already failing on {date.today()}; not reviewed"
                 cause = check.cause or "(no message)"
-                entry = KnownDeviation(check=check.id, cause=cause, reason=reason)
+                entry = KnownDeviation.model_validate(
+                    {"check": check.id, "cause": cause, "reason": reason, **named}
+                )
                 if evaluation := check.details.get("evaluation"):
                     entry.pass_rate = round(evaluation["pass_rate"], 4)
                 entries.append(entry)

@@ -75,6 +75,7 @@ class CheckResult(_Stored):
 class Endpoint(_Stored):
     url: str = ""
     model: str = ""
+    surface: str = "chat"
     embedded: bool = False
 
 

@@ -51,7 +51,7 @@ def _open(connection: _Connection) -> None:
             connection.client = APIClient(checked.settings)
             connection.client.cap_field = checked.cap_field
     except ChatcheckError as error:
-        advice = re.sub(r"\bAPI_(BASE_URL|MODEL)", r"JUDGE_\1", str(error))
+        advice = re.sub(r"\bAPI_(BASE_URL|MODEL|SURFACE)", r"JUDGE_\1", str(error))
         connection.problem = re.sub(r"\bAPI_KEY( and API_AUTH_HEADER)?", "JUDGE_API_KEY", advice)
         connection.next_try = time.monotonic() + RECONNECT_SECONDS
 

@@ -68,7 +68,7 @@ class _Exploration:
             value
             for value in load_values()
             if (has_tools or not value.has_tools) and (thinks or not value.thinking)
-            if self._risky or not value.risky
+            if (self._risky or not value.risky) and chat.can_express(**request_of([value]))
         ]
 
     def _fit(self, one: Value, other: Value) -> bool:

@@ -85,7 +85,7 @@ def through_a_long_answer(examiner: Examiner) -> Findings:
     with examiner.gathering() as findings:
         found = examiner.in_both_modes(request) or _early_end(examiner.send(request), cap)
         made = _made(examiner.send(request))
-        if not found and examiner.streams:
+        if not found and examiner.streams and examiner.chat.can_express(max_tokens=...):
             probe = examiner.probe(request, max_tokens=..., stream=True)
             limits = Limits(settings.long_seconds, settings.request_timeout, hang_up_after=cap)
             reply = examiner.pay_for(
