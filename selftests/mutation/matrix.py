@@ -17,9 +17,13 @@ from chatcheck.reference import SWITCHES
 from selftests.mutation.harness import SERVER_LAYERS, deep_checks, run_against
 from selftests.mutation.verdicts import EXPECTED, SOUND, UNCHECKED, complaint
 
+SOUND_ELSEWHERE = {f"{SOUND}-{surface}": surface for surface in ("responses", "messages")}
+
 
 def run(name):
     """The deep checks take five times as long as the rest, so not every fault gets them."""
+    if name in SOUND_ELSEWHERE:
+        return name, run_against([], SERVER_LAYERS, SOUND_ELSEWHERE[name])
     switches = [] if name.startswith(SOUND) else [name]
     if name in EXPECTED and EXPECTED[name].check not in deep_checks():
         return name, run_against(switches)
@@ -35,6 +39,7 @@ def main():
     options = parser.parse_args()
     names = options.switches or [
         *(f"{SOUND}-{take}" for take in range(20)),
+        *SOUND_ELSEWHERE,
         *(name for name in SWITCHES if name not in UNCHECKED),
     ]
 
@@ -66,7 +71,8 @@ def summarise(results):
     print(f"findings a fault: median {statistics.median(counts):g}, most {max(counts)}")
 
     sound = [result for name, result in results.items() if kinds[name] == SOUND]
-    if len({tuple((check.id, check.outcome) for check in result.checks) for result in sound}) > 1:
+    on_chat = [result for result in sound if result.endpoint.surface == "chat"]
+    if len({tuple((check.id, check.outcome) for check in result.checks) for result in on_chat}) > 1:
         yield "The runs on the sound endpoint differ"
     fired = {
         check.id
@@ -75,8 +81,9 @@ def summarise(results):
         if check.outcome in (Outcome.FAIL, Outcome.WARN)
     }
     fired |= {expected.check for expected in EXPECTED.values()}  # shown by test_faults.py
-    print(f"checks that fired: {len(fired)} of {len(sound[0].checks)}")
-    yield from (f"No switch fires {check.id}" for check in sound[0].checks if check.id not in fired)
+    checks = {check.id for result in sound for check in result.checks}
+    print(f"checks that fired: {len(fired)} of {len(checks)}")
+    yield from (f"No switch fires {check}" for check in sorted(checks - fired))
 
 
 if __name__ == "__main__":

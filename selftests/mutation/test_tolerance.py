@@ -10,17 +10,21 @@ from selftests.mutation.harness import KEY, ROOT, SERVER_LAYERS, node, run_again
 from selftests.mutation.verdicts import FINDINGS_ALLOWED
 from selftests.stub import refused, said
 
-MIXES = 4
 SPLIT_EVENTS = {"arbitrary-read-boundaries", "crlf-or-cr"}
 
 
-def mixes(kind):
+def mixes(kind, **counts):
     """Every switch of the kind, dealt out so that two forms of one oddity stay apart."""
-    names = sorted(
-        name for name, switch in SWITCHES.items() if (switch.kind, switch.surface) == (kind, "chat")
-    )
-    # Switches act in order, and the others expect whole events.
-    return [sorted(names[start::MIXES], key=SPLIT_EVENTS.__contains__) for start in range(MIXES)]
+    dealt = []
+    for surface, count in counts.items():
+        names = sorted(
+            name for name, each in SWITCHES.items() if (each.kind, each.surface) == (kind, surface)
+        )
+        for start in range(count):
+            # Switches act in order, and the others expect whole events.
+            mix = sorted(names[start::count], key=SPLIT_EVENTS.__contains__)
+            dealt.append(pytest.param(mix, id=f"{surface}-{start}"))
+    return dealt
 
 
 def findings(result):
@@ -36,14 +40,14 @@ def test_the_sound_endpoint_passes_every_check_that_it_supports():
     )
 
 
-@pytest.mark.parametrize("oddities", mixes("legal"), ids=range(MIXES))
+@pytest.mark.parametrize("oddities", mixes("legal", chat=4, responses=2, messages=2))
 def test_legal_oddities_give_no_finding(oddities):
     result = run_against(oddities)
     assert findings(result) == {}
     assert result.exit_status == 0
 
 
-@pytest.mark.parametrize("oddities", mixes("common"), ids=range(MIXES))
+@pytest.mark.parametrize("oddities", mixes("common", chat=4, messages=1))
 def test_common_oddities_give_no_failure(oddities):
     result = run_against(oddities)
     assert result.exit_status == 0, findings(result)
