@@ -58,6 +58,7 @@ class Settings(BaseModel):
     api_key: SecretStr | None = None
     api_model: str | None = None
     api_surface: SurfaceName | None = None
+    api_embedding_model: str | None = None
     api_auth_header: str = Field("Authorization", pattern=_HEADER_NAME)
     api_headers: Headers = {}
     api_extra_body: dict[str, Any] = {}

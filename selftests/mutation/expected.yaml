@@ -565,3 +565,81 @@ seeded_choices_are_sampled_apart:
   choices-identical:seeded: With a seed
 negative_logit_bias_bans_its_token:
   logit-bias-ignored:negative: negative logit_bias is ignored
+image_reaches_the_model:
+  image-silently-dropped: image is dropped silently
+  image-silently-dropped:placeholder: image is dropped silently
+  image-sent-as-text: sent to the model as text
+  image-error-500:text-only: "with an image fails: HTTP 500"
+new_image_gets_a_new_answer:
+  image-cache-stale: old picture's answer
+  image-cache-stale:url-prefix: old picture's answer
+image_counts_in_usage:
+  image-tokens-uncounted: leaves out an image
+image_reaches_the_model_in_a_stream:
+  image-silently-dropped:stream: In a stream, an image never reaches
+every_image_reaches_the_model:
+  image-silently-dropped:all-but-last: only one reaches the model
+earlier_image_reaches_the_model:
+  image-silently-dropped:history: earlier turn never reaches
+text_beside_an_image_reaches_the_model:
+  image-displaces-text: Text beside an image
+image_formats_are_read:
+  image-silently-dropped:jpeg: JPEG image is dropped
+  image-error-500:transparent: "alpha channel: HTTP 500"
+unreadable_image_is_refused:
+  image-error-500: "bad image URL: HTTP 500"
+embedding_is_well_formed:
+  embeddings-bare-list: "`data[]` should be an object"
+base64_embedding_is_the_same_vector:
+  embeddings-base64-ignored: base64 is ignored
+  embeddings-base64-ignored:float64: little-endian float32
+other_texts_get_other_embeddings:
+  embeddings-constant: get the same vector
+embedding_batch_equals_its_texts_alone:
+  embeddings-batch-shuffled: land on the wrong inputs
+  embeddings-batch-shuffled:index-zero: indices of the vectors
+  embeddings-batch-shuffled:only-first: count of vectors
+  embeddings-null-values: in a batch holds null values
+  embeddings-padding-pooled: differs from its vector alone
+embedding_usage_is_true:
+  embeddings-usage-wrong: is zero
+  embeddings-usage-wrong:batch: not the sum
+dimensions_sets_the_size:
+  embeddings-dimensions-ignored: dimensions is ignored
+token_ids_are_embedded:
+  embeddings-tokens-refused: refuse token lists
+  embeddings-tokens-as-text: text of their digits
+long_text_is_embedded_whole:
+  embeddings-truncated-silently: truncated silently
+  embeddings-error-500:long: "a long text: HTTP 500"
+empty_embedding_input_is_no_server_error:
+  embeddings-error-500: "an empty text: HTTP 500"
+embeddings_need_the_key:
+  embeddings-need-no-key: served with no key
+completion_is_well_formed:
+  completions-chat-shape: "`object`"
+completion_keeps_its_cap:
+  completions-cap-ignored: ignores max_tokens
+  completions-cap-reported-as-stop: does not end with `length`
+completion_usage_is_true:
+  completions-usage-zero: usage is zero
+completion_stream_adds_up:
+  completions-chat-shape:stream: "`choices[].text` is missing"
+  completions-stream-loses-spaces: has other text
+each_prompt_gets_its_own_choice:
+  completions-prompts-joined: Several prompts give one choice
+  completions-prompts-swapped: answers another prompt
+n_gives_n_completions:
+  completions-n-ignored: n is ignored
+stop_ends_a_completion:
+  completions-stop-ignored: holds its stop string
+echo_scores_the_prompt:
+  completions-echo-logprobs-missing: no prompt logprobs
+  completions-echo-logprobs-missing:zeros: all zero
+  completions-echo-ignored: echo is ignored
+completion_logprobs_are_parallel_lists:
+  completions-logprobs-as-in-chat: not the parallel lists
+token_ids_are_completed:
+  completions-tokens-500: "token ids: HTTP 500"
+raw_prompt_gets_no_chat_template:
+  completions-templated: wrapped in the chat template

@@ -81,8 +81,6 @@ def test_it_agrees_with_openais_recorded_replies(corpora):
     with gzip.open(corpora / "openai-exchanges.jsonl.gz") as lines:
         for row in map(json.loads, lines):
             if row["status"] == 200:
-                if "image_url" in json.dumps(row["request"]):
-                    continue  # the parrot reads only text
                 validate(row["request"] | {"model": "parrot"})
             elif any(
                 word in str(row["body"]["error"].get("code"))

@@ -66,6 +66,7 @@ def _embedded(settings: Settings, *, chosen: bool) -> Iterator[Settings]:
     from chatcheck.reference import running
 
     for_another_endpoint = {"api_model", "api_auth_header", "api_headers", "context_size"}
+    for_another_endpoint.add("api_embedding_model")
     with running(api_key=_DEMO_KEY) as server:
         kept = {name: value for name, value in settings if name not in for_another_endpoint}
         yield Settings(**kept | {"api_base_url": server.url, "api_key": _DEMO_KEY})

@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Iterator
 
-from chatcheck.reference import messages, replies, responses, seams
+from chatcheck.reference import completions, embeddings, messages, replies, responses, seams
 from chatcheck.reference.call import (
     CHAT_PATH,
     DONE,
@@ -119,4 +119,6 @@ _POSTS = {
     RESPONSES_PATH: responses.create,
     MESSAGES_PATH: messages.create,
     f"{MESSAGES_PATH}/count_tokens": messages.count_tokens,
+    embeddings.PATH: embeddings.create,
+    completions.PATH: completions.create,
 }

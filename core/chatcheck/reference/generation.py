@@ -26,7 +26,7 @@ def generate(call: Call, job: Job) -> tuple[list[Choice], Json]:
     rng = random.Random(job.sampling.seed)
     drafts = [call.through(seams.DRAFT, parrot.write(job, rng)) for _ in range(job.n)]
     choices = [call.through(seams.CHOICE, cut(draft, cap, job.stops)) for draft in drafts]
-    usage = _count_usage(prompt_tokens, choices)
+    usage = count_usage(prompt_tokens, choices)
     if job.caching != "off":
         usage["prompt_tokens_details"] = cache_details(call, job)
     return choices, call.through(seams.USAGE, usage)
@@ -46,7 +46,7 @@ def _room(job: Job, prompt_tokens: int, *, cap_must_fit: bool) -> int:
     return room if job.cap is None else min(job.cap, room)
 
 
-def _count_usage(prompt_tokens: int, choices: list[Choice]) -> Json:
+def count_usage(prompt_tokens: int, choices: list[Choice]) -> Json:
     completion_tokens = sum(choice.tokens for choice in choices)
     usage: Json = {
         "prompt_tokens": prompt_tokens,

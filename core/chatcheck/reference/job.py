@@ -1,10 +1,11 @@
 """A valid request, reduced to what generation needs."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from chatcheck.reference.call import Json
+from chatcheck.reference.pictures import Picture, look_at
 from chatcheck.reference.tokenizer import count_tokens
 
 MODEL = "parrot"
@@ -19,11 +20,13 @@ class Turn:
     text: str
     calls: list[Json]
     message: Json  # as sent
+    pictures: list[Picture] = field(default_factory=list)
 
     @property
     def tokens(self) -> int:
         calls = "".join(json.dumps(call["function"], ensure_ascii=False) for call in self.calls)
-        return _TURN_TOKENS + count_tokens(self.message.get("name", "") + self.text + calls)
+        written = count_tokens(self.message.get("name", "") + self.text + calls)
+        return _TURN_TOKENS + written + sum(picture.tokens for picture in self.pictures)
 
 
 @dataclass
@@ -97,10 +100,12 @@ def plan(body: Json) -> Job:
 def _turn(message: Json) -> Turn:
     given = {name: value for name, value in message.items() if value is not None}
     content = given.get("content", "")
+    pictures = []
     if isinstance(content, list):
-        content = "\n".join(part[part["type"]] for part in content)
+        pictures = [look_at(p["image_url"]["url"]) for p in content if p["type"] == "image_url"]
+        content = "\n".join(p[p["type"]] for p in content if p["type"] != "image_url")
     calls = given.get("tool_calls", []) if given["role"] == "assistant" else []
-    return Turn(given["role"], content, calls, given)
+    return Turn(given["role"], content, calls, given, pictures)
 
 
 def _tool_choice(choice: str | Json, tools: list[Json]) -> tuple[str, list[str]]:

@@ -57,6 +57,8 @@ def write(job: Job, rng: random.Random) -> Draft:
     if job.schema is not None:
         return Draft(thought, json_tokens(instance(job.schema, asked, "response_format")), [])
     heard = job.last("tool") if job.turns and job.turns[-1].role == "tool" else asked
+    if shown := job.turns and job.turns[-1].pictures:
+        heard = f"{', '.join(picture.colour for picture in shown).capitalize()}."
     script = tokenize(heard.strip() or "Squawk.")[:_LONGEST_ANSWER]
     if counting := re.match(r"Count from 1 to ([1-9]\d{0,3})\b", heard):
         script = tokenize(" ".join(map(str, range(1, int(counting[1]) + 1))))

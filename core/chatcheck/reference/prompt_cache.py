@@ -17,7 +17,7 @@ def cache_details(call: Call, job: Job) -> Json:
     tokens = replace(job, turns=[]).prompt_tokens - replace(job, turns=[], tools=[]).prompt_tokens
     read = 0
     for turn in job.turns:
-        prefix = hash((prefix, turn.role, turn.text, repr(turn.calls)))
+        prefix = hash((prefix, turn.role, turn.text, repr(turn.calls), repr(turn.pictures)))
         tokens += turn.tokens
         read = tokens if prefix in seen else read
         seen.add(prefix)

@@ -7,6 +7,8 @@ from chatcheck.reference.job import Job
 from chatcheck.reference.limits import Choice
 from chatcheck.reference.parrot import Draft
 
+Vectors = list[list[float]]
+
 ARRIVAL = Seam[Call]()  # any request, before routing and auth
 MODELS = Seam[Json]()  # the model list
 SENT = Seam[Json]()  # a copy of a Responses or Messages request, before its translation
@@ -23,5 +25,10 @@ RESULT = Seam[Json]()  # a finished Responses or Messages reply, whole or about 
 STEPS = Seam[Iterator[Json]]()  # the events of its stream
 STEP = Seam[Json]()  # each of them, with its sequence number if it gets one
 EVENTS = Seam[Iterator[bytes]]()  # a stream's server-sent events, [DONE] included
+EMBEDDING_REQUEST = Seam[Json]()  # a copy of a request to /v1/embeddings
+VECTORS = Seam[Vectors]()  # a vector for each of its inputs
+EMBEDDINGS = Seam[Json]()  # its reply
+COMPLETION_REQUEST = Seam[Json]()  # a copy of a request to /v1/completions
+COMPLETION = Seam[Json]()  # its whole reply and a chunk alike
 ERROR = Seam[ApiError]()  # a refusal
 RESPONSE = Seam[Response]()  # anything, on its way out

@@ -50,7 +50,7 @@ class Dialect:
 def validate(body: Json, dialect: Dialect) -> None:
     if get(body, "model", "a string", required=True) != MODEL:
         raise unknown_model(body["model"])
-    _check_messages(body)
+    _check_messages(body, dialect)
     numbers = {
         "temperature": ("a decimal", 0, dialect.highest_temperature),
         "max_tokens": ("an integer", dialect.least_cap, 2**63 - 1),
@@ -100,7 +100,7 @@ def _check_name(parent: Json, at: str, longest: int = 64) -> None:
         raise invalid(at + "name", why)
 
 
-def _check_messages(body: Json) -> None:
+def _check_messages(body: Json, dialect: Dialect) -> None:
     if not get(body, "messages", "an array", required=True):
         raise invalid("messages", "expected at least one message", "empty_array")
     call_ids: set[str] = set()
@@ -120,8 +120,16 @@ def _check_messages(body: Json) -> None:
         if content == []:
             raise invalid(at + "content", "expected at least one part", "empty_array")
         for part, part_at in objects(message, "content", at) if isinstance(content, list) else []:
-            kinds = ["text", "refusal"] if role == "assistant" else ["text"]
-            get(part, one_of(part, "type", kinds, part_at), "a string", part_at, required=True)
+            _check_part(part, role, part_at, dialect)
+
+
+def _check_part(part: Json, role: str, at: str, dialect: Dialect) -> None:
+    images = ["image_url"]
+    others = {"assistant": ["refusal"], "user": images, "tool": images * dialect.images_in_results}
+    kind = one_of(part, "type", ["text", *others.get(role, [])], at)
+    value = get(part, kind, "an object" if kind == "image_url" else "a string", at, required=True)
+    if kind == "image_url":
+        get(value, "url", "a string", at + "image_url.", required=True)
 
 
 def _check_past_call(function: Json, at: str) -> None:

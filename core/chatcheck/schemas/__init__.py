@@ -1,4 +1,4 @@
-"""The chat API's messages as strict pydantic models.
+"""The API's messages as strict pydantic models.
 
 They follow OpenAI's specification, relaxed as its own SDK is: a nullable or optional field may
 be absent or null, and unknown fields are allowed.
@@ -12,7 +12,10 @@ __all__ = [
     "ChatChunk",
     "ChatCompletion",
     "ChatRequest",
+    "Completion",
+    "CompletionLogprobs",
     "Deviation",
+    "EmbeddingList",
     "ErrorResponse",
     "ModelList",
     "deviations",
@@ -126,6 +129,38 @@ class ChunkChoice(_Strict):
 class ChatChunk(_Envelope):
     object: Literal["chat.completion.chunk"]
     choices: list[ChunkChoice]
+
+
+class CompletionLogprobs(_Strict):
+    tokens: list[str]
+    token_logprobs: list[Annotated[float, Field(le=1e-3, allow_inf_nan=False)] | None]
+    top_logprobs: list[dict[str, float] | None] | None = None
+    text_offset: list[int] | None = None
+
+
+class CompletionChoice(_Strict):
+    index: Count
+    text: str
+    finish_reason: Literal["stop", "length", "content_filter", ""] | None = None
+
+
+class Completion(_Envelope):
+    """Of /v1/completions: a whole reply and a chunk alike."""
+
+    object: Literal["text_completion"]
+    choices: list[CompletionChoice]
+
+
+class Embedding(_Strict):
+    object: Literal["embedding"]
+    index: Count
+    embedding: Any
+
+
+class EmbeddingList(_Strict):
+    object: Literal["list"]
+    model: Name
+    data: list[Embedding]
 
 
 class Model(_Strict):

@@ -3,11 +3,14 @@
 # Importing a topic defines its switches.
 from chatcheck.reference.switches import (  # noqa: F401
     acceptance,
+    completions,
     conversations,
+    embeddings,
     envelope,
     errors,
     finishing,
     gateways,
+    images,
     isolation,
     markup,
     messages,
