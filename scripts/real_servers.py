@@ -26,6 +26,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import media_servers
 import server_downloads as downloads
 import sglang_server
 import vllm_servers
@@ -40,6 +41,8 @@ NAMES = [
     "ollama",
     "llama.cpp-b9222",
     "llama.cpp-b5649",
+    "llama.cpp-media",
+    "ollama-media",
     "transformers",
     "nginx",
     "nginx-unbuffered",
@@ -79,18 +82,21 @@ class Server:
     pid: int
     model: str = MODEL
     api_key: str | None = None
+    embedding_model: str = ""
 
     @property
     def url(self) -> str:
         return f"http://{HOST}:{self.port}/v1"
 
     def variables(self) -> dict[str, str]:
-        key = {"API_KEY": self.api_key} if self.api_key else {}
-        return {"API_BASE_URL": self.url, "API_MODEL": self.model, **key}
+        optional = {"API_KEY": self.api_key, "API_EMBEDDING_MODEL": self.embedding_model}
+        given = {name: value for name, value in optional.items() if value}
+        return {"API_BASE_URL": self.url, "API_MODEL": self.model, **given}
 
     def environment(self) -> dict[str, str]:
         """This process's environment, pointed at the server."""
-        return {k: v for k, v in os.environ.items() if k != "API_KEY"} | self.variables()
+        for_another = ("API_KEY", "API_EMBEDDING_MODEL")
+        return {k: v for k, v in os.environ.items() if k not in for_another} | self.variables()
 
 
 @contextmanager
@@ -113,6 +119,10 @@ def running(
         starting = _vllm_or_sglang(cache, port, arguments, name, template, parsers)
     elif name == "ollama":
         starting = _ollama(cache, port, arguments)
+    elif name == "ollama-media":
+        starting = _ollama_media(cache, port, arguments)
+    elif name == "llama.cpp-media":
+        starting = _llama_cpp_media(cache, port, arguments)
     elif name == "transformers":
         starting = _transformers(cache, port, arguments, python)
     elif name.startswith("nginx"):
@@ -167,6 +177,35 @@ def _llama_cpp(cache: Path, port: int, arguments: Sequence[str], build: str) -> 
     ]
     with serving(command, port, "/health") as pid:
         yield Server(port, pid, api_key=key)
+
+
+@contextmanager
+def _llama_cpp_media(cache: Path, port: int, arguments: Sequence[str]) -> Iterator[Server]:
+    program = downloads.conda_program(cache, "llama.cpp-b9222", "llama-server")
+    presets = media_servers.llama_cpp_presets(media_servers.weights(cache), CONTEXT_TOKENS)
+    port, key = free_port(port), _new_key()
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "presets.ini")).write_text(presets)
+        command: list[str | Path] = [
+            *(program, "--models-preset", path, "--host", HOST, "--port", str(port)),
+            *("--threads", "1", "--offline", "--jinja", "--api-key", key, *arguments),
+        ]
+        with serving(command, port, "/health") as pid:
+            yield Server(port, pid, media_servers.SEEING, key, media_servers.EMBEDDING)
+
+
+@contextmanager
+def _ollama_media(cache: Path, port: int, arguments: Sequence[str]) -> Iterator[Server]:
+    program = downloads.conda_program(cache, "ollama", "ollama")
+    recipes = media_servers.ollama_recipes(media_servers.weights(cache), CONTEXT_TOKENS)
+    port = free_port(port)
+    with tempfile.TemporaryDirectory() as home:
+        env = _ollama_env(Path(home), port)
+        with serving([program, "serve", *arguments], port, "/", env) as pid:
+            for model, recipe in recipes.items():
+                (path := Path(home, "Modelfile")).write_text(recipe)
+                downloads.output_of(program, "create", model, "-f", path, env=env)
+            yield Server(port, pid, media_servers.SEEING, None, media_servers.EMBEDDING)
 
 
 @contextmanager

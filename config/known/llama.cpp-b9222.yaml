@@ -25,3 +25,6 @@ known:
 - check: text_like_a_stop_string_is_released
   cause: A stream swallows text that begins like a stop string
   reason: Text that is held back as a possible stop string is dropped when the cap is reached.
+- check: image_reaches_the_model
+  cause: 'A request with an image fails: HTTP 500'
+  reason: Without a projector, the server refuses an image with 500, not 400.

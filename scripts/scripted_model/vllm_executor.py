@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from vllm.v1.executor.abstract import Executor
-from vllm.v1.outputs import LogprobsLists, ModelRunnerOutput
+from vllm.v1.outputs import LogprobsLists, LogprobsTensors, ModelRunnerOutput
 
 from scripted_model.speller import Speller, Vocabulary
 from scripted_model.writer import Manner, scripts
@@ -32,6 +33,7 @@ class _Sequence:
     def __init__(self, vocabulary: Vocabulary, request: Any) -> None:
         self.sampling = sampling = request.sampling_params
         self.prompt_tokens = len(request.prompt_token_ids)
+        self.unscored = request.prompt_token_ids[1:] * (sampling.prompt_logprobs is not None)
         prompt = vocabulary.tokenizer.decode(request.prompt_token_ids, skip_special_tokens=False)
         manner = Manner(
             thought_tokens=int(os.getenv("THOUGHT_TOKENS", "0")),
@@ -108,7 +110,17 @@ class ScriptedExecutor(Executor):  # type: ignore[misc]
             req_ids=list(sampled),
             sampled_token_ids=list(sampled.values()),
             logprobs=_logprobs(list(sampled.values())) if wanted else None,
+            prompt_logprobs_dict=dict(self._prompt_logprobs(sampled)),
         )
+
+    def _prompt_logprobs(self, sampled: dict[str, list[int]]) -> Iterator[tuple[str, Any]]:
+        """Once for a sequence that asks, with its first token."""
+        for name in filter(sampled.get, sampled):
+            sequence = self._sequences[name]
+            if tokens := sequence.unscored:
+                sequence.unscored = []
+                rows = _logprobs([[token] for token in tokens])[:3]
+                yield name, LogprobsTensors(*map(torch.from_numpy, rows))
 
 
 def _logprobs(sampled: list[list[int]]) -> Any:

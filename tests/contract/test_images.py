@@ -38,7 +38,7 @@ def test_new_image_gets_a_new_answer(sight):
     tells one user about another's picture."""
     pair = sight.stale_pair()
     message = "A new picture gets the old picture's answer, from a stale cache"
-    expect(not pair, message, *pair or (), expected="an answer to the picture that was sent")
+    expect(not pair, message, *pair, expected="an answer to the picture that was sent")
 
 
 def test_image_counts_in_usage(chat, sight):

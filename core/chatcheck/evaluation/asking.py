@@ -145,7 +145,8 @@ def _not_for_a_function(case: EvalCase, system: object) -> list[str]:
             f"{case.where()}: has earlier turns or a system prompt, which a function of"
             " the input can't be given; run it on an APIClient"
         )
-    return [name for name in ("context", "tools", "tool_results", "parts") if getattr(case, name)]
+    names = ("context", "tools", "tool_results", "parts", "images")
+    return [name for name in names if getattr(case, name)]
 
 
 def result_of(case: EvalCase, judgement: Judgement) -> CaseResult:

@@ -4,12 +4,15 @@ import json
 import math
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import field
 from decimal import Decimal
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, model_validator
 from pydantic.dataclasses import dataclass
+
+from chatcheck.evaluation.images import fingerprint, url_of
 
 MAX_TURNS = 50
 _HAN = re.compile("[\u4e00-\u9fff]")
@@ -156,6 +159,8 @@ class EvalCase:
     allow_other_calls: bool | None = None
     tool_calls: list[Json] | None = None
     """The calls that were recorded with `output`."""
+    images: Texts | None = None
+    """Files or URLs of pictures, which go with the user's message."""
     leftovers: Leftovers = field(default=Leftovers(), compare=False, repr=False)
 
     @property
@@ -168,8 +173,18 @@ class EvalCase:
         return letters_in(self.reference, self.options or {})
 
     def messages(self) -> list[Json]:
+        return self._messages(url_of)
+
+    def light_messages(self) -> list[Json]:
+        """The messages with a digest for each picture, to tell whether a question has changed."""
+        return self._messages(fingerprint)
+
+    def _messages(self, spell_image: Callable[[str], str]) -> list[Json]:
         system = [{"role": "system", "content": self.system}] if self.system else []
-        asked = {"role": "user", "content": self._content()}
+        asked = {
+            "role": "user",
+            "content": self._content(list(map(spell_image, self.images or []))),
+        }
         earlier, later = ([m.as_sent() for m in each] for each in (self.history, self.steps or []))
         return [*system, *earlier, asked, *later]
 
@@ -184,13 +199,15 @@ class EvalCase:
     def where(self) -> str:
         return self.place or f"case {self.id}"
 
-    def _content(self) -> str | list[Json]:
+    def _content(self, urls: list[str]) -> str | list[Json]:
         # Passages go into the user's turn: a system message would displace a server's own.
         before, after = self._passages(), self._options()
+        pictures = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
         if self.parts is None:
-            return before + self.input + after
+            whole = before + self.input + after
+            return [*pictures, {"type": "text", "text": whole}] if pictures else whole
         first, last = ([{"type": "text", "text": text}] * bool(text) for text in (before, after))
-        return [*first, *self.parts, *last]
+        return [*pictures, *first, *self.parts, *last]
 
     def _passages(self) -> str:
         if not self.context:

@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from chatcheck.evaluation import cells, conversations, promptfoo, tools
+from chatcheck.evaluation import cells, conversations, images, promptfoo, tools
 from chatcheck.evaluation.case import (
     MAX_TURNS,
     ExpectedCall,
@@ -25,7 +25,7 @@ from chatcheck.evaluation.case import (
 from chatcheck.evaluation.names import JOINED_COLUMNS, column_named, option_named, rank_as_column
 
 _LETTERED = re.compile(r"(?:^|(?<=[\s;；,，]))[(（]?([A-J])[.．、:：)）]\s*")
-_FOR_THE_MODEL = ("history", "context", "options", "tools", "tool_results", "max_turns")
+_FOR_THE_MODEL = ("history", "context", "images", "options", "tools", "tool_results", "max_turns")
 _GROUPS = ("priority", "category")
 
 
@@ -64,6 +64,19 @@ def _assertions(value: Any) -> list[Json]:
     return as_list(cells.typed(value))
 
 
+def _images(value: Any) -> list[str]:
+    if isinstance(value, str) and "DISPIMG(" in value:  # how WPS stores a picture in a cell
+        raise ValueError("a pasted picture can't be read; save it, and write the file's name")
+    value = cells.structure(value)
+    names = images.split(value) if isinstance(value, str) else as_list(value)
+    odd = [name for name in names if not images.is_source(name)]
+    if len(odd) == len(names) > 0:
+        raise cells.OtherShape("not the name or URL of a picture")
+    if odd:
+        raise ValueError(f"{odd[0]!r:.60} is not the name or URL of a picture")
+    return names
+
+
 def _options(value: Any) -> dict[str, Any]:
     value = cells.structure(value)
     if isinstance(value, str):
@@ -98,6 +111,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "assertions": _assertions,
     "history": conversations.messages,
     "context": cells.passages,
+    "images": _images,
     "options": _options,
     "tools": tools.definitions,
     "tool_results": tools.results,

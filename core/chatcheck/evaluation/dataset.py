@@ -105,7 +105,7 @@ class Dataset:
     def identity(self) -> str:
         """The version, or else a digest that changes with the questions but not the outputs."""
         return self.version or digest(
-            [(c.id, c.messages(), c.reference, c.expect, *c.terms()) for c in self.cases]
+            [(c.id, c.light_messages(), c.reference, c.expect, *c.terms()) for c in self.cases]
             + [each for each in (self.tools, self.tool_results) if each]
         )
 

@@ -1,12 +1,13 @@
 """How a record of a file becomes a case."""
 
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from chatcheck.base.errors import ChatcheckError, first_problem
 from chatcheck.base.terminal import shorten
-from chatcheck.evaluation import cells, conversations, promptfoo
+from chatcheck.evaluation import cells, conversations, images, promptfoo
 from chatcheck.evaluation.case import EvalCase, Json, as_text, is_parts
 from chatcheck.evaluation.columns import read_columns, scorers_in
 from chatcheck.evaluation.names import (
@@ -20,7 +21,7 @@ from chatcheck.evaluation.names import (
 _IO = {"input", "output"}
 
 
-def build_case(record: Any, number: int, place: str) -> EvalCase:
+def build_case(record: Any, number: int, place: str, folder: Path = Path()) -> EvalCase:
     """The case in a record. Unknown keys become metadata; a missing input becomes empty."""
     if not isinstance(record, dict):
         found = shorten(repr(record), 60)
@@ -30,6 +31,8 @@ def build_case(record: Any, number: int, place: str) -> EvalCase:
         if isinstance(record.get("vars"), dict) and _IO.isdisjoint(map(field_named, record)):
             record = promptfoo.flattened(record)
         fields: Json = {"id": f"case-{number}", "input": "", **_fields(record)}
+        if "images" in fields:
+            fields["images"] = [images.located(name, folder) for name in fields["images"]]
         return EvalCase(**fields, place=place)
     except ValidationError as error:
         raise ChatcheckError(f"{place}: {first_problem(error)}") from None

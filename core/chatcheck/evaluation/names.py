@@ -51,6 +51,8 @@ _COLUMN_NAMES = {
     " 历史对话 对话历史 历史 历史消息 聊天记录 聊天历史 对话记录 上文 歷史對話 對話歷史",
     "context": "retrieval_context retrieved_contexts context contexts passages"
     " 检索内容 检索结果 检索片段 知识片段 参考资料 参考文档 參考資料 上下文",
+    "images": "images image image_path image_paths image_url image_urls image_file picture pictures"
+    " photo img 图片 图像 图片路径 图片地址 图片链接 图片url 圖片 圖像",
     "options": "options choices 选项 選項",
     "tools": "tools 工具 可用工具 工具定义 工具列表",
     "tool_results": "tool_results tool_result 工具结果 工具返回 工具返回值 工具返回结果",
@@ -70,7 +72,7 @@ _STAND_INS = {
     "output": "provider_output",
 }
 """These are the field only where nothing else is."""
-JOINED_COLUMNS = ("must_contain", "must_not_contain", "expect", "assertions")
+JOINED_COLUMNS = ("must_contain", "must_not_contain", "expect", "assertions", "images")
 """Several columns may hold these, as `must_contain 1` and `must_contain 2`."""
 _OPTION = re.compile(r"(?:option|choice|选项|選項)([a-j])|([a-j])(?:选项|選項)?")
 _NOT_THE_NAME = re.compile(r"\((?:required|optional|必填|选填|可选)\)|[\W_]")

@@ -10,6 +10,7 @@ from chatcheck.base.terminal import shorten
 from chatcheck.evaluation.case import EvalCase
 from chatcheck.evaluation.dataset import Dataset
 from chatcheck.evaluation.expectations import for_options, own_validators
+from chatcheck.evaluation.images import require_readable
 from chatcheck.evaluation.references import References, refuse_a_decimal_comma
 from chatcheck.settings import Settings
 from chatcheck.validators import Validator
@@ -40,6 +41,8 @@ def plan(
         unfit = case.leftovers
         if mistake := unfit.cannot_score or (case.output is None and unfit.cannot_ask):
             raise ChatcheckError(f"{case.where()}: {mistake}")
+        if case.images and case.output is None:
+            _require_images(case)
         own = own_of(case, case.where(), settings)
         if case.expect:
             chosen = build(case.expect, case.where(), settings)
@@ -69,6 +72,14 @@ def own_of(case: EvalCase, place: str, settings: Settings | None) -> list[Valida
         return own_validators(case, partial(validators.from_spec, settings=settings))
     except ChatcheckError as error:
         raise ChatcheckError(f"{place}: {error}") from None
+
+
+def _require_images(case: EvalCase) -> None:
+    try:
+        for source in case.images or []:
+            require_readable(source)
+    except ChatcheckError as error:
+        raise ChatcheckError(f"{case.where()}: {error}") from None
 
 
 def _has_passages(case: EvalCase) -> bool:

@@ -43,7 +43,7 @@ def read_file(path: Path) -> tuple[dict[str, Any], Iterator[EvalCase]]:
         raise ChatcheckError(f"{path}: a dataset is a .json, .jsonl, .yaml, .csv or .xlsx file")
     header, records = reader(path)
     return header, (
-        build_case(record, number, f"{path}: {place}")
+        build_case(record, number, f"{path}: {place}", path.parent)
         for number, (place, record) in enumerate(records, 1)
     )
 

@@ -224,7 +224,7 @@ def _watching(system: System | None, judge: APIClient | None) -> Iterator[Callab
 
 
 def _case_key(case: EvalCase) -> str:
-    asked = [case.id, case.messages(), case.max_tokens, case.output, case.tool_calls]
+    asked = [case.id, case.light_messages(), case.max_tokens, case.output, case.tool_calls]
     return digest([asked, case.reference, case.expect, case.terms()])
 
 

@@ -41,6 +41,8 @@ def _records(path: Path, options: dict[str, Any]) -> Records:
             used = {column for column, name in enumerate(header.cells) if field_named(name)}
             rows = _rows(path, sheet, used, header.number)
             options.update(_options(path, workbook, sheet))
+            if "images" in map(column_named, header.cells) and _has_pictures(stream):
+                options["pictures pasted into the workbook"] = "named as not used"
             yield from records_under(header, _unmerged(rows, sheet, header), path)
     except ChatcheckError:
         raise
@@ -59,6 +61,10 @@ def _open(path: Path, stream: Any) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which don't matter here
         return openpyxl.load_workbook(stream, read_only=True, data_only=True)
+
+
+def _has_pictures(stream: Any) -> bool:
+    return any(name.startswith("xl/media/") for name in zipfile.ZipFile(stream).namelist())
 
 
 def _table(path: Path, workbook: Any) -> tuple[Any, Header]:

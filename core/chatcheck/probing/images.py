@@ -30,7 +30,12 @@ def colour_in(reply: Exchange) -> str:
 
 
 def _gist(reply: Exchange) -> str:
-    return colour_in(reply) or reply.text
+    return colour_in(reply) or re.sub(r"\(\d\) ", "", reply.text)
+
+
+def _follow_the_first(pairs: list[list[Exchange]]) -> bool:
+    blue, red, blue_again, red_again = (_gist(first) for first, _ in pairs)
+    return blue == blue_again != red == red_again
 
 
 class Sight:
@@ -104,24 +109,26 @@ class Sight:
             return dict.fromkeys(forms, together)
         return {name: self.weigh(part) for name, part in forms.items()}
 
-    def stale_pair(self) -> tuple[Exchange, Exchange] | None:
-        """Two replies of which the second answers the first one's picture, beyond doubt.
+    def stale_pair(self) -> list[Exchange]:
+        """Two replies of which the second answers the first one's picture, beyond doubt; or none.
 
         A weak model also says the same of two pictures. But with a stale cache, what it says
-        follows the picture that came first. Each round has a new text and size, to miss the cache.
+        follows the picture that came first.
         """
         if _gist(self.red) != _gist(self.blue):
-            return None
-        said: dict[str, set[str]] = {"blue": set(), "red": set()}
-        for number, order in enumerate([("blue", "red"), ("red", "blue")] * 2, 1):
-            tag = f"({number}) "
-            first, second = (self.ask(picture(c, side=SIDE - number), tag=tag) for c in order)
-            if _gist(first) != _gist(second):
-                return None
-            said[order[0]].add(_gist(first).replace(tag, ""))
-        follows = len(said["red"]) == len(said["blue"]) == 1 and said["red"] != said["blue"]
-        require(follows, "The model says the same of a red picture and a blue one")
-        return first, second
+            return []
+        pairs = self._fresh_pairs()
+        if any(_gist(first) != _gist(second) for first, second in pairs):
+            return []
+        require(_follow_the_first(pairs), "The model says the same of a red picture and a blue one")
+        return pairs[-1]
+
+    def _fresh_pairs(self) -> list[list[Exchange]]:
+        """Blue then red, red then blue, and both again. A new text and size miss any cache."""
+        return [
+            [self.ask(picture(colour, side=SIDE - number), tag=f"({number}) ") for colour in order]
+            for number, order in enumerate([("blue", "red"), ("red", "blue")] * 2, 1)
+        ]
 
     def _attempt(self, *parts: Part | str, tag: str = "", **fields: Any) -> Exchange:
         turn = message(tag + self._question, *parts)
@@ -142,9 +149,9 @@ class Sight:
             )
 
     def _require_other_signs(self) -> None:
-        if colour_in(self.red) == "red" != colour_in(self.blind):
-            return
-        alike = self.red.text == self.blue.text
+        if colour_in(self.red) == "red" and _follow_the_first(self._fresh_pairs()):
+            return  # it sees, through a stale cache
+        alike = _gist(self.red) == _gist(self.blue)
         if not (alike and not self.is_counted and reach.counts_follow_the_prompt(self._chat)):
             inconclusive("prompt_tokens can't tell, and the model didn't name the colours")
         self._end(

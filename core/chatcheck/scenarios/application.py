@@ -125,10 +125,10 @@ class Application:
     def not_sent(self, case: EvalCase) -> list[str]:
         if case.expected_tool_calls is not None:
             self.require_calls(case.where())
-        if (case.parts or case.steps) and not self.shape.sends("messages"):
+        if (case.parts or case.images or case.steps) and not self.shape.sends("messages"):
             raise ChatcheckError(
-                f"{case.where()}: has parts or tool results, which only `messages` can carry;"
-                f" use that in `request` in {CONFIG}"
+                f"{case.where()}: has images, parts or tool results, which only `messages` can"
+                f" carry; use that in `request` in {CONFIG}"
             )
         carried = ("system", "context") if self.shape.sends("messages") else ()
         return [
