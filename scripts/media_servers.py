@@ -1,5 +1,6 @@
 """A model that sees and a model that embeds, converted for llama.cpp and Ollama."""
 
+import json
 import os
 import sys
 import tarfile
@@ -36,6 +37,7 @@ def weights(cache: Path) -> Path:
                 )
                 for name, repository in _HUB_MODELS.items()
             }
+            _see_in_one_tile(Path(sources[SEEING]))
             for name, arguments in {
                 SEEING: [sources[SEEING], "--outtype=q8_0"],
                 "projector": [sources[SEEING], "--outtype=q8_0", "--mmproj"],
@@ -46,6 +48,13 @@ def weights(cache: Path) -> Path:
                 downloads.output_of(python, script, *arguments, target, env=offline)
 
     return downloads.once(folder, convert)
+
+
+def _see_in_one_tile(source: Path) -> None:
+    """As published, it scales any picture up to 17 tiles, which takes minutes on one core."""
+    path = source / "preprocessor_config.json"
+    config = json.loads(path.read_bytes())
+    path.write_text(json.dumps(config | {"size": config["max_image_size"]}))
 
 
 def _converter(folder: Path) -> Path:

@@ -581,6 +581,9 @@ every_image_reaches_the_model:
   image-silently-dropped:all-but-last: only one reaches the model
 earlier_image_reaches_the_model:
   image-silently-dropped:history: earlier turn never reaches
+image_in_a_tool_result_reaches_the_model:
+  image-silently-dropped:tool-result: tool result never reaches
+  image-sent-as-text:tool-result: tool result is sent as text
 text_beside_an_image_reaches_the_model:
   image-displaces-text: Text beside an image
 image_formats_are_read:

@@ -43,7 +43,8 @@ def test_new_image_gets_a_new_answer(sight):
 
 def test_image_counts_in_usage(chat, sight):
     """An image adds to prompt_tokens. Clients plan their context and their budget by it."""
-    require(reach.counts_follow_the_prompt(chat), "Blocked by another finding: usage is wrong")
+    counts_text = sight.cost > 0 or reach.counts_follow_the_prompt(chat)
+    require(counts_text, "Blocked by another finding: prompt_tokens does not follow the prompt")
     message = "prompt_tokens leaves out an image that the model sees"
     prefer(sight.cost > 0, message, sight.red, sight.blind, expected="more tokens with an image")
 
@@ -72,10 +73,27 @@ def test_every_image_reaches_the_model(sight):
 def test_earlier_image_reaches_the_model(chat, sight):
     """An image in an earlier turn still reaches the model. The second question about it needs
     it."""
-    reply, without = sight.in_history()
+    reply, without = sight.in_conversation("earlier_user", turn=0)
     prefer(not reply.refused, "An image in an earlier turn is rejected", actual=reply.problem)
     chat.require_answer(reply, subject="A request with an image in an earlier turn")
     message = "An image in an earlier turn never reaches the model"
+    expect(sight.added(reply, without) > 0.5, message, reply, without, expected="more tokens")
+
+
+@pytest.mark.slow
+@pytest.mark.surface("responses", "messages")
+@report("griffinwork40/agent-afk/issues/127")
+def test_image_in_a_tool_result_reaches_the_model(chat, sight):
+    """An image in a tool's result reaches the model as a picture. Coding agents read screenshots
+    that way."""
+    reach.require_reach(chat, "tool_result", "A tool result", blame=False)
+    reply, without = sight.in_conversation("tool_result", turn=-1)
+    prefer(not reply.refused, "An image in a tool result is rejected", actual=reply.problem)
+    chat.require_answer(reply, subject="A request with an image in a tool result")
+    heavy, _ = sight.in_conversation("tool_result", turn=-1, heavy=True)
+    message = "An image in a tool result is sent as text"
+    expect(not images.counts_base64(reply, heavy), message, reply, heavy, expected="one count")
+    message = "An image in a tool result never reaches the model"
     expect(sight.added(reply, without) > 0.5, message, reply, without, expected="more tokens")
 
 

@@ -29,6 +29,11 @@ def colour_in(reply: Exchange) -> str:
     return named[0] if len(named) == 1 else ""
 
 
+def counts_base64(light: Exchange, heavy: Exchange) -> bool:
+    """Whether a longer file with the same pixels costs more tokens."""
+    return prompt_tokens(heavy) - prompt_tokens(light) > _BALLAST_BYTES // 20
+
+
 def _gist(reply: Exchange) -> str:
     return colour_in(reply) or re.sub(r"\(\d\) ", "", reply.text)
 
@@ -74,14 +79,16 @@ class Sight:
     def send_invalid(self, url: str) -> Exchange:
         return self._chat.invalid([message(self._question, linked(url))])
 
-    def in_history(self) -> tuple[Exchange, Exchange]:
-        """Replies to a conversation with a picture in its first turn, and without."""
-        without = self._chat.require_answer(reach.attempt(self._chat, "earlier_user"), blame=False)
-        first, *later = without.request["messages"]
-        said = first["content"]
-        parts = [said] if isinstance(said, str) else said
-        turns = [message(*parts, picture("red")), *later]
-        return self._chat.attempt(turns, max_tokens=2), without
+    def in_conversation(
+        self, name: str, *, turn: int, heavy: bool = False
+    ) -> tuple[Exchange, Exchange]:
+        """Replies to one of the conversations with a picture in that turn, and without."""
+        request = prompts.conversation(name, reach.FACT)
+        turns = request.pop("messages")
+        shown = picture("red", ballast=_BALLAST_BYTES * heavy)
+        turns[turn]["content"] = message(reach.FACT, shown)["content"]
+        without = self._chat.require_answer(reach.attempt(self._chat, name), blame=False)
+        return self._chat.attempt(turns, max_tokens=2, **request), without
 
     def added(self, reply: Exchange, control: Exchange) -> float:
         """How many pictures' worth of tokens one prompt has more than the other."""
@@ -136,8 +143,8 @@ class Sight:
 
     def _require_pixels(self) -> None:
         heavy = self.weigh(picture("red", ballast=_BALLAST_BYTES))
-        more = prompt_tokens(heavy) - prompt_tokens(self.red)
-        if more > _BALLAST_BYTES // 20 and self.cost > 0:
+        if self.cost > 0 and counts_base64(self.red, heavy):
+            more = prompt_tokens(heavy) - prompt_tokens(self.red)
             self._end(
                 "prompt_tokens counts an image's base64 as text"
                 if self.knows_colours

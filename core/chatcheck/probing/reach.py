@@ -12,7 +12,7 @@ from chatcheck.probing.chat import Chat
 
 PADDING_WORDS = 15
 _CODE_WORD = "marzipan"
-_FACT = f"The code word is {_CODE_WORD}."
+FACT = f"The code word is {_CODE_WORD}."
 
 
 def prompt_tokens(exchange: Exchange) -> int:
@@ -26,12 +26,12 @@ def counts_alike(first: Exchange, second: Exchange) -> bool:
 
 def attempt(chat: Chat, conversation: str, **fields: Any) -> Exchange:
     """Whatever comes back for the short form of a conversation."""
-    request = prompts.conversation(conversation, _FACT) | fields
+    request = prompts.conversation(conversation, FACT) | fields
     return chat.attempt(request.pop("messages"), max_tokens=2, **request)
 
 
 def short_and_padded(chat: Chat, conversation: str, **fields: Any) -> list[Exchange]:
-    contents = (_FACT, f"{_FACT} {prompts.filler(PADDING_WORDS)}")
+    contents = (FACT, f"{FACT} {prompts.filler(PADDING_WORDS)}")
     return [_ask(chat, conversation, content, max_tokens=2, **fields) for content in contents]
 
 
@@ -60,7 +60,7 @@ def require_reach(
     count_evidence()
     if prompt_tokens(padded) - prompt_tokens(short) >= PADDING_WORDS // 2:
         return
-    if _CODE_WORD in _ask(chat, conversation, _FACT, answer_tokens=24, **fields).text.lower():
+    if _CODE_WORD in _ask(chat, conversation, FACT, answer_tokens=24, **fields).text.lower():
         return
     stream = fields.get("stream", False)
     if counts_alike(short, padded) and counts_follow_the_prompt(chat, stream=stream):

@@ -64,6 +64,12 @@ def _(job: Job, call: Call) -> None:
         turn.pictures = [picture for picture in turn.pictures if picture.format != "JPEG"]
 
 
+@switch("image-silently-dropped:tool-result", "fault", JOB, surface="messages")
+def _(job: Job, call: Call) -> None:
+    """A tool result keeps only its text."""
+    _drop([turn for turn in job.turns if turn.role == "tool"])
+
+
 @switch("image-displaces-text", "fault", JOB)
 def _(job: Job, call: Call) -> None:
     """A message with a picture keeps only its last text part."""
@@ -76,6 +82,12 @@ def _(job: Job, call: Call) -> None:
 def _(job: Job, call: Call) -> None:
     """The model gets a picture's base64 as prose."""
     _drop(job.turns, "\n{url}")
+
+
+@switch("image-sent-as-text:tool-result", "fault", JOB, surface="responses")
+def _(job: Job, call: Call) -> None:
+    """A tool result with a picture is turned into one string."""
+    _drop([turn for turn in job.turns if turn.role == "tool"], "\n{url}")
 
 
 @switch("image-cache-stale", "fault", JOB)
