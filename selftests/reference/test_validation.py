@@ -5,7 +5,7 @@ import pytest
 import requests
 
 from chatcheck.reference.call import ApiError
-from chatcheck.reference.validation import validate
+from chatcheck.reference.validation import Dialect, validate
 
 USER = {"role": "user", "content": "Hi"}
 TOOL = {"type": "function", "function": {"name": "f"}}
@@ -81,13 +81,13 @@ def test_it_agrees_with_openais_recorded_replies(corpora):
     with gzip.open(corpora / "openai-exchanges.jsonl.gz") as lines:
         for row in map(json.loads, lines):
             if row["status"] == 200:
-                validate(row["request"] | {"model": "parrot"})
+                validate(row["request"] | {"model": "parrot"}, Dialect())
             elif any(
                 word in str(row["body"]["error"].get("code"))
                 for word in ("invalid_type", "_min_", "_max_", "missing_required")
             ):
                 with pytest.raises(ApiError):
-                    validate(row["request"] | {"model": "parrot"})
+                    validate(row["request"] | {"model": "parrot"}, Dialect())
             else:
                 continue
             compared += 1

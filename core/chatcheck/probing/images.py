@@ -88,7 +88,7 @@ class Sight:
         shown = picture("red", ballast=_BALLAST_BYTES * heavy)
         turns[turn]["content"] = message(reach.FACT, shown)["content"]
         without = self._chat.require_answer(reach.attempt(self._chat, name), blame=False)
-        return self._chat.attempt(turns, max_tokens=2, **request), without
+        return self._chat.attempt(turns, max_tokens=2, patient=True, **request), without
 
     def added(self, reply: Exchange, control: Exchange) -> float:
         """How many pictures' worth of tokens one prompt has more than the other."""
@@ -139,7 +139,8 @@ class Sight:
 
     def _attempt(self, *parts: Part | str, tag: str = "", **fields: Any) -> Exchange:
         turn = message(tag + self._question, *parts)
-        return self._chat.attempt([turn], answer_tokens=_ANSWER_TOKENS, **fields)
+        # On a CPU, a picture can take a minute.
+        return self._chat.attempt([turn], answer_tokens=_ANSWER_TOKENS, patient=True, **fields)
 
     def _require_pixels(self) -> None:
         heavy = self.weigh(picture("red", ballast=_BALLAST_BYTES))
