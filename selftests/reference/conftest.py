@@ -1,5 +1,9 @@
+import base64
+import io
+
 import pytest
 import requests
+from PIL import Image
 
 from chatcheck.reference import running
 
@@ -20,3 +24,10 @@ def post():
         return requests.post(url, json=body, stream=fields.get("stream") is True, timeout=timeout)
 
     return send
+
+
+@pytest.fixture(scope="session")
+def red_png():
+    """In base64."""
+    Image.new("RGB", (64, 64), "red").save(file := io.BytesIO(), "PNG")
+    return base64.b64encode(file.getvalue()).decode()

@@ -101,6 +101,14 @@ def test_the_output_follows_a_schema(client):
     assert isinstance(response.output_parsed, Trip)
 
 
+def test_a_picture_is_seen_in_a_message_and_in_a_result(ask, red_png):
+    picture = [{"type": "input_image", "image_url": f"data:image/png;base64,{red_png}"}]
+    call = {"type": "function_call", "call_id": "call_1", "name": "look", "arguments": "{}"}
+    result = {"type": "function_call_output", "call_id": "call_1", "output": picture}
+    assert "red" in ask([{"role": "user", "content": picture}]).output_text
+    assert "red" in ask([{"role": "user", "content": "Look."}, call, result]).output_text
+
+
 def test_logprobs_spell_the_answer(ask):
     [part] = ask(include=["message.output_text.logprobs"], top_logprobs=2).output[-1].content
     assert bytes(byte for each in part.logprobs for byte in each.bytes).decode() == part.text
