@@ -1,6 +1,6 @@
 from chatcheck.invariants.shrinking import minimal, shrink
 from chatcheck.probing import prompts
-from chatcheck.reference.validation import validate
+from chatcheck.reference.validation import Dialect, validate
 
 
 def conversation(turns):
@@ -18,7 +18,7 @@ def test_a_long_conversation_shrinks_to_the_turns_and_fields_that_matter():
     tried = []
 
     def shows(smaller):
-        validate(smaller)
+        validate(smaller, Dialect())
         tried.append(smaller)
         return smaller.get("stream") and any(m["content"] == "" for m in smaller["messages"])
 

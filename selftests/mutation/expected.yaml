@@ -544,6 +544,8 @@ call_ids_are_new_in_a_conversation:
 agent_loop_keeps_every_law:
   answer-in-reasoning:after-a-result: answer is in the reasoning field
   arguments-lost-after-empty-call: changes a call's name or arguments
+saved_request[example]:
+  paragraph-separator-fails: HTTP 500
 generated_requests_are_answered:
   empty-result-fails-a-stream: HTTP 500, only when streamed, with an empty tool result and logprobs
 generated_requests_get_sound_replies:

@@ -15,6 +15,8 @@ COMMANDS = {
     "run": "run the suite against an endpoint; takes pytest's arguments",
     "init": "copy the suite into a folder, to be edited",
     "serve": "run the reference endpoint, sound or with planted faults",
+    "record": "stand between a client and the endpoint, and write a log",
+    "replay": "test the endpoint on a log of real requests",
     "eval": "score a dataset and gate on its pass rate",
     "calibrate": "measure the judge against answers that people have labelled",
     "compare": "say what changed between two results",

@@ -13,7 +13,12 @@ from chatcheck.load.result import BenchResult
 from chatcheck.results import SuiteResult
 
 Result = SuiteResult | EvalReport | BenchResult
-_MODELS: dict[str, type[Result]] = {"suite": SuiteResult, "eval": EvalReport, "bench": BenchResult}
+_MODELS: dict[str, type[Result]] = {
+    "suite": SuiteResult,
+    "replay": SuiteResult,
+    "eval": EvalReport,
+    "bench": BenchResult,
+}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Finds the smallest request that still shows a fault."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -26,8 +26,14 @@ def minimal(items: Sequence[T], shows: Callable[[list[T]], object], tries: int) 
     return kept
 
 
-def shrink(request: Request, shows: Callable[[Request], object], tries: int) -> Request:
-    """Drop turns, then fields, then tools. Every request that is tried is still a valid one."""
+def shrink(
+    request: Request, shows: Callable[[Request], object], tries: int, keep: Collection[str] = ()
+) -> Request:
+    """Drop rounds, turns, fields and then tools. Every request that is tried is still a valid one.
+
+    The fields named in `keep` stay.
+    """
+    fixed = {*_KEPT_FIELDS, *keep}
     left = tries
 
     def keep_fewest(items: Sequence[T], build: Callable[[list[T]], Request | None]) -> Request:
@@ -38,7 +44,8 @@ def shrink(request: Request, shows: Callable[[Request], object], tries: int) -> 
             left -= 1
             return shows(smaller)
 
-        return build(minimal(items, attempt, 4 * tries)) or request
+        kept = minimal(items, attempt, 4 * tries)
+        return (build(kept) if len(kept) < len(items) else None) or request
 
     def with_turns(turns: list[list[Any]]) -> Request | None:
         messages = [message for turn in turns for message in turn]
@@ -46,8 +53,15 @@ def shrink(request: Request, shows: Callable[[Request], object], tries: int) -> 
         ends_alike = roles[-1:] != ["assistant"] or messages[-1] is request["messages"][-1]
         return request | {"messages": messages} if roles[:1] == ["user"] and ends_alike else None
 
+    def with_rounds(rounds: list[list[Any]]) -> Request | None:
+        messages = [message for each in rounds for message in each]
+        while messages and messages[-1] is not request["messages"][-1] and _is_reply(messages[-1]):
+            messages.pop()
+        return with_turns([messages])
+
     def with_fields(names: list[str]) -> Request:
-        kept = {*_KEPT_FIELDS, *(name for name in names if _NEEDS.get(name, name) in names)}
+        needed = {name: _NEEDS[name] for name in names if _NEEDS.get(name) in request}
+        kept = {*fixed, *(name for name in names if needed.get(name, name) in names)}
         return {name: value for name, value in request.items() if name in kept}
 
     def with_tools(tools: list[Any]) -> Request | None:
@@ -56,17 +70,23 @@ def shrink(request: Request, shows: Callable[[Request], object], tries: int) -> 
         offered = [tool.get("function", {}).get("name") for tool in tools]
         return request | {"tools": tools} if tools and named in (None, *offered) else None
 
-    request = keep_fewest(_turns(request["messages"]), with_turns)
-    request = keep_fewest([name for name in request if name not in _KEPT_FIELDS], with_fields)
+    request = keep_fewest(_parted(request["messages"], lambda role: role == "user"), with_rounds)
+    # A call and its results stay together.
+    request = keep_fewest(_parted(request["messages"], lambda role: role != "tool"), with_turns)
+    request = keep_fewest([name for name in request if name not in fixed], with_fields)
     return keep_fewest(request["tools"], with_tools) if request.get("tools") else request
 
 
-def _turns(messages: list[Any]) -> list[list[Any]]:
-    """A call and its results stay together."""
-    turns: list[list[Any]] = []
+def _is_reply(message: dict[str, Any]) -> bool:
+    return message.get("role") == "assistant"
+
+
+def _parted(messages: list[Any], opens: Callable[[object], bool]) -> list[list[Any]]:
+    """In stretches, each of which begins with a role that `opens` one."""
+    stretches: list[list[Any]] = []
     for message in messages:
-        if turns and message.get("role") == "tool":
-            turns[-1].append(message)
+        if stretches and not opens(message.get("role")):
+            stretches[-1].append(message)
         else:
-            turns.append([message])
-    return turns
+            stretches.append([message])
+    return stretches

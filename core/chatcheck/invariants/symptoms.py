@@ -7,6 +7,7 @@ from typing import Any
 
 import jsonschema
 from referencing import Registry
+from referencing.exceptions import Unresolvable
 
 from chatcheck.exchange import Exchange
 
@@ -52,10 +53,14 @@ def unquoted(pattern: re.Pattern[str], text: str, exchange: Exchange) -> str:
 
 
 def breach_of(schema: dict[str, Any], value: Any) -> str:
-    """How a value breaks a JSON Schema."""
+    """How a value breaks a JSON Schema. Nothing breaks a schema that is broken itself."""
     # The empty registry keeps jsonschema from fetching a remote $ref.
     validator = jsonschema.Draft202012Validator(schema, registry=Registry())
-    return next((error.message for error in validator.iter_errors(value)), "")
+    try:
+        validator.check_schema(schema)
+        return next((error.message for error in validator.iter_errors(value)), "")
+    except (jsonschema.SchemaError, Unresolvable, RecursionError, re.error):
+        return ""
 
 
 def all_text(exchange: Exchange) -> str:

@@ -53,6 +53,7 @@ __all__ = [
     "reach",
     "report",
     "sampling",
+    "saved",
     "schemas",
     "server_checks",
     "urls",

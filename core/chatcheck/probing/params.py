@@ -8,6 +8,7 @@ from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.locations import data_files
 from chatcheck.evaluation import Dataset
 from chatcheck.evaluation.reading import SUFFIXES
+from chatcheck.replay import saved
 from chatcheck.scenarios import load_scenarios
 
 
@@ -22,6 +23,20 @@ def dataset_params() -> list[Any]:
         else:
             marks = [pytest.mark.recorded] if dataset.recorded else []
             params.append(pytest.param(dataset, id=path.name, marks=marks))
+    return params
+
+
+def saved_request_params() -> list[Any]:
+    """A parameter for each file in test_data/requests. A broken file's is its error."""
+    params = []
+    for path in data_files(saved.FOLDER, ".json"):
+        try:
+            request = saved.SavedRequest.load(path)
+        except ChatcheckError as error:
+            params.append(pytest.param(error, id=path.stem))
+        else:
+            marks = pytest.mark.surface(request.surface)
+            params.append(pytest.param(request, id=path.stem, marks=marks))
     return params
 
 

@@ -1,4 +1,4 @@
-"""An evaluation as JUnit XML, with a test case for each of its cases."""
+"""JUnit XML for commands: a test case for each case of an evaluation, or law of a replay."""
 
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -6,6 +6,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from chatcheck.base.terminal import one_line, printable, shorten
 from chatcheck.evaluation import summary
 from chatcheck.evaluation.report import CaseResult, EvalReport
+from chatcheck.outcome import Outcome
+from chatcheck.reports.terminal import describe_finding
+from chatcheck.results import SuiteResult
 
 _TAGS = {"fail": "failure", "unanswered": "failure", "error": "error", "skipped": "skipped"}
 _CHARACTERS = 4000
@@ -21,6 +24,26 @@ def junit(report: EvalReport) -> str:
     if report.totals.not_run or report.outage:  # or the cases that did run would look like all
         stopped = _add(suite, "testcase", classname=report.dataset.name, name="the run")
         _add(stopped, "error", message=report.shortfall)
+    return _document(root, suite)
+
+
+def checks_as_junit(result: SuiteResult, name: str) -> str:
+    root = Element("testsuites", name="chatcheck")
+    suite = _add(root, "testsuite", name=name, time=f"{result.seconds:.3f}")
+    warned = "failure" if result.selection.strict else "system-out"
+    tags = {Outcome.FAIL: "failure", Outcome.WARN: warned, Outcome.PASS: ""}
+    for check in result.checks:
+        element = _add(suite, "testcase", classname=name, name=check.id)
+        if tag := tags.get(check.outcome, "skipped"):
+            said = {} if tag == "system-out" else {"type": check.outcome, "message": check.cause}
+            _add(element, tag, **said).text = _legal(describe_finding(check))
+    if result.shortfall:
+        stopped = _add(suite, "testcase", classname=name, name="the run")
+        _add(stopped, "error", message=result.shortfall)
+    return _document(root, suite)
+
+
+def _document(root: Element, suite: Element) -> str:
     counts = {"failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
     for name, path in {"tests": "testcase", **counts}.items():
         suite.set(name, str(len(suite.findall(path))))

@@ -14,6 +14,7 @@ from chatcheck.evaluation.report import EvalReport
 from chatcheck.evaluation.summary import percent
 from chatcheck.load import summary
 from chatcheck.load.result import BenchResult
+from chatcheck.replay.result import Replay
 from chatcheck.reports import changes, overview
 from chatcheck.reports.attachments import Attachments
 from chatcheck.reports.charts import charts
@@ -50,6 +51,12 @@ def eval_page(report: EvalReport) -> str:
 def bench_page(result: BenchResult) -> str:
     tone = _TONES[result.exit_status]
     return _render("bench.html.jinja", command="bench", tone=tone, result=result)
+
+
+def replay_page(replay: Replay, found: Comparison | None) -> str:
+    answer = overview.can_we_ship(replay.suite, found)
+    values = {"replay": replay, "answer": answer, "found": found}
+    return _render("replay.html.jinja", command="replay", tone=answer.tone, **values)
 
 
 def _render(template: str, **values: Any) -> str:

@@ -67,7 +67,11 @@ def _verdicts(result: SuiteResult) -> list[str]:
         tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
         verdict = result.verdict(subject).upper()
         lines.append(f"{subject + ':':<8}{verdict} ({tally or 'no check selected'})")
+    return [*lines, spending(result)]
+
+
+def spending(result: SuiteResult) -> str:
     usage = result.usage
     cost = "" if usage.cost_usd is None else f", ${usage.cost_usd:.4f}"
     tokens = f"{usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} output tokens"
-    return [*lines, f"used:   {usage.requests:,} requests, {tokens}{cost}"]
+    return f"used:   {usage.requests:,} requests, {tokens}{cost}"

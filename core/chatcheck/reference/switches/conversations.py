@@ -130,3 +130,10 @@ def _(draft: Draft, call: Call) -> None:
     """Of several stop strings on one line, the first in the list wins, not the first to come."""
     if "\n" not in (text := spell(draft.text)):
         call.job.stops = [stop for stop in call.job.stops if stop in text][:1]
+
+
+@switch("paragraph-separator-fails", "fault", JOB)
+def _(job: Job, call: Call) -> None:
+    """A message with U+2029, as text pasted from a word processor has, gets 500."""
+    if any("\u2029" in turn.text for turn in job.turns):
+        raise crash("ValueError: too many values to unpack")

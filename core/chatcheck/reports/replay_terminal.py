@@ -1,0 +1,32 @@
+"""A replay's result as plain text."""
+
+from collections import Counter
+
+from chatcheck.api_client.preflight import DEMO_BANNER
+from chatcheck.base.terminal import printable
+from chatcheck.comparison.result import Comparison
+from chatcheck.outcome import Outcome
+from chatcheck.replay.result import Replay
+from chatcheck.reports.changes_terminal import comparison_lines
+from chatcheck.reports.terminal import describe_finding, spending
+
+
+def replay_lines(result: Replay, found: Comparison | None) -> list[str]:
+    suite, lines = result.suite, []
+    for check in result.entries:
+        if check.outcome is Outcome.KNOWN:
+            lines += [f"KNOWN {check.id}: {check.cause} ({check.known_reason})", ""]
+        else:
+            described = describe_finding(check, brief=True).splitlines()
+            lines += [f"{check.outcome.upper()} {check.id}", *(f"  {x}" for x in described), ""]
+    lines += result.notes
+    if suite.stale_known:
+        lines.append(f"Known deviations that now pass: {', '.join(suite.stale_known)}")
+    if found:
+        lines += ["", "Since the baseline:", *comparison_lines(found)]
+    counts = Counter(check.outcome for check in result.entries)
+    tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
+    lines += ["", *[spending(suite)] * bool(suite.usage.requests)]
+    lines.append(f"replay: {suite.verdict().upper()} ({tally or 'no finding'})")
+    lines += [f"ERROR {suite.stopped}"] * bool(suite.stopped)
+    return [printable(line) for line in lines + [DEMO_BANNER] * suite.endpoint.embedded]

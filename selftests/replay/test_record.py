@@ -1,0 +1,125 @@
+"""The command runs in a process of its own, since signals are part of what is tested."""
+
+import contextlib
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import openai
+import pytest
+import requests
+
+from chatcheck.exchange import Exchange, Trouble
+from chatcheck.reference import running
+from selftests.commands import command
+from selftests.replay.logs import ask, completion
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and modes")
+OURS, THEIRS = "sk-the-configured-key-0123", "sk-the-clients-own-key-4567"
+
+
+@contextlib.contextmanager
+def recording(url):
+    arguments = [sys.executable, "-m", "chatcheck", "record", "--port=0", "--out=log.jsonl"]
+    variables = os.environ | {"API_BASE_URL": url, "API_KEY": OURS}
+    with subprocess.Popen(arguments, env=variables, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            process.url = process.stdout.readline().strip()
+            yield process
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.said = process.communicate(timeout=60)[0]
+
+
+def records():
+    lines = Path("log.jsonl").read_text("utf-8").splitlines()
+    return [Exchange.from_record(line) for line in lines if line.endswith("}")]
+
+
+def test_it_passes_on_the_clients_key_and_stores_none(start_stub):
+    reply = json.dumps(completion(content=f"Your key is {THEIRS}"), indent=3).encode()
+    headers = {"Content-Type": "application/json", "Set-Cookie": "session=cookie-0123456789"}
+    stub = start_stub(lambda request: (200, reply, headers))
+    Path("log.jsonl").write_text('{"format": 1, "kind": "exchange", "surface": "ch')
+    with recording(f"{stub.origin}/team/v1") as recorder:
+        own = {"Authorization": f"Bearer {THEIRS}", "X-Odd-Name": "odd-0123456789"}
+        url = f"{recorder.url}/chat/completions"
+        got = requests.post(f"{url}?code=query-0123456789", json=ask(), headers=own)
+        requests.post(url, json=ask())
+        requests.get(f"{recorder.url}/models")
+    assert (got.content, got.headers["Set-Cookie"]) == (reply, headers["Set-Cookie"])
+    assert [each.headers["Authorization"] for each in stub.seen] == [f"Bearer {THEIRS}", None, None]
+    assert stub.seen[0].path == "/team/v1/chat/completions?code=query-0123456789"
+    assert [each.request for each in records()] == [ask(), ask()]
+    assert not re.search("sk-the|0123456789", Path("log.jsonl").read_text("utf-8"))
+    assert Path("log.jsonl").stat().st_mode & 0o777 == 0o600
+    assert (recorder.returncode, "Wrote 2 exchanges" in recorder.said) == (0, True)
+
+
+def test_an_sdks_streams_are_judged_as_they_happen_and_can_be_replayed():
+    with running("done-missing") as server, recording(server.url) as recorder:
+        with openai.OpenAI(base_url=recorder.url, api_key="EMPTY") as client:
+            asked = ask("EMPTY hands", model="parrot", stream=True, temperature=0)
+            chunks = list(client.chat.completions.create(**asked))
+            client.responses.create(model="parrot", input="Hi")
+        assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == "EMPTY hands"
+        assert "FAIL line 1: A stream closes without" in recorder.stdout.readline()
+    assert (recorder.returncode, records()[0].request) == (1, asked)
+    assert "A stream closes without" in command("replay", "log.jsonl", "--offline").out
+    ended = command("replay", "log.jsonl", "--demo")
+    assert (ended.status, "it needs --surface responses: 1 (line 2)" in ended.out) == (0, True)
+    assert "Compared with the log's replies: 1" in ended.out
+
+
+def test_drops_and_ctrl_c_lose_no_other_exchange():
+    """The endpoint is a bare socket, which sends one piece and then does as the test says."""
+    head = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n6\r\ndata: \r\n"
+    body = json.dumps(ask(stream=True)).encode()
+    request = b"POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%b"
+
+    def begin():
+        port = int(recorder.url.split(":")[2].removesuffix("/v1"))
+        client = sockets.enter_context(socket.create_connection(("127.0.0.1", port), timeout=30))
+        client.sendall(request % (len(body), body))
+        server = sockets.enter_context(listener.accept()[0])
+        server.settimeout(30)
+        read_until(server, body)
+        server.sendall(head)
+        read_until(client, b"data: \r\n")  # so it was passed on before the reply ended
+        return client, server
+
+    def read_until(connection, ending):
+        got = b""
+        while not got.endswith(ending):
+            got += (piece := connection.recv(2**16))
+            assert piece
+
+    with contextlib.ExitStack() as sockets:
+        listener = sockets.enter_context(socket.create_server(("127.0.0.1", 0)))
+        listener.settimeout(30)
+        with recording(f"127.0.0.1:{listener.getsockname()[1]}") as recorder:
+            client, server = begin()
+            server.close()
+            assert client.recv(100) == b""  # and no last chunk
+            client, server = begin()
+            client.close()
+            assert server.recv(100) == b""
+            begin()
+    assert [each.trouble for each in records()] == [Trouble.BROKEN, *[Trouble.ABANDONED] * 2]
+    assert recorder.said.count("FAIL") == 1
+
+
+def test_it_refuses_what_would_lose_a_file_or_loop():
+    assert "API_BASE_URL" in command("record", "--out=log.jsonl").err
+    Path("notes.txt").write_text("mine")
+    ended = command("record", "--out=notes.txt", "--demo", "--port=0")
+    assert (ended.status, Path("notes.txt").read_text()) == (2, "mine")
+    with running() as server:
+        port = server.url.split(":")[2].removesuffix("/v1")
+        ended = command("record", "--out=log.jsonl", f"--port={port}", f"--base-url={server.url}")
+    assert (ended.status, "must name the real endpoint" in ended.err) == (2, True)
