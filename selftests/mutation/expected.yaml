@@ -648,3 +648,19 @@ token_ids_are_completed:
   completions-tokens-500: "token ids: HTTP 500"
 raw_prompt_gets_no_chat_template:
   completions-templated: wrapped in the chat template
+openai_sdk_gets_through_a_session:
+  own-message-rejected:sdk-fields: returns a tool's result is rejected
+langchain_gets_through_a_session:
+  stream-false-streams: A plain request gets no JSON
+codex_gets_through_a_session:
+  responses-usage-details-empty: "`cached_tokens`"
+codex_tools_of_other_types_are_accepted:
+  responses-other-tools-rejected: tools that are no functions
+codex_tools_in_a_namespace_can_be_called:
+  responses-namespace-dropped: in a namespace never reach the model
+  responses-namespace-dropped:from-the-call: without its `namespace`
+claude_code_gets_through_a_session:
+  messages-adaptive-thinking-rejected: "A request fails in a stream: HTTP 400"
+claude_code_system_turn_reaches_the_model:
+  messages-system-role-rejected: turn among the messages is rejected
+  messages-system-role-dropped: turn among the messages never reaches the model

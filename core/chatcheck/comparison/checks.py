@@ -63,9 +63,24 @@ def compare_suites(old: SuiteResult, new: SuiteResult, found: Comparison, tolera
         for check in new.checks
         if check.id not in before and check.outcome is Outcome.FAIL
     ]
+    found.clients = _compare_clients(old, new)
     _add_pass_rates(twins, found)
     for changes in (found.newly_failing, found.no_longer_exercised):
         changes.sort(key=lambda change: not change.regression)
+
+
+def _compare_clients(old: SuiteResult, new: SuiteResult) -> list[Change]:
+    """Only a required client that stops working is a regression, as users need few of them."""
+    if all(line.verdict == "not tested" for line in [*old.clients, *new.clients]):
+        return []
+    before = {line.name: line.verdict for line in old.clients}
+    changes = []
+    for line in new.clients:
+        was = before.get(line.name, "not tested")
+        lost = (was, line.verdict) == ("works", "breaks") and line.name in new.selection.required
+        change = Change(name=line.name, old=was, new=line.verdict, note=line.note, regression=lost)
+        changes.append(change)
+    return changes
 
 
 def _held_back(check: CheckResult, result: SuiteResult) -> bool:

@@ -52,6 +52,8 @@ class Comparison(BaseModel):
     no_longer_exercised: list[Change] = []
     fixed: list[Change] = []
     other_changes: list[Change] = []
+    clients: list[Change] = []
+    """Whether each client will work, changed or not."""
     pass_rates: list[Change] = []
     figures: list[Change] = []
     answers: list[Change] = []
@@ -64,7 +66,7 @@ class Comparison(BaseModel):
     @property
     def regressions(self) -> list[str]:
         changes = [*self.lost, *self.newly_failing, *self.no_longer_exercised]
-        changes += [*self.pass_rates, *self.figures]
+        changes += [*self.clients, *self.pass_rates, *self.figures]
         return list(dict.fromkeys(change.name for change in changes if change.regression))
 
     @property

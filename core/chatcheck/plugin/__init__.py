@@ -21,6 +21,7 @@ _SUITE_PLUGINS = (
     "collection",
     "verdicts",
     "fixtures",
+    "clients",
     "summary",
     "datasets",
     "rules",

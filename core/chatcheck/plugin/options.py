@@ -17,6 +17,7 @@ MARKERS = (
     "attack: sends SQL, script or path strings, which can trip a firewall",
     "risky: can take a server down; runs only with --chat-risky",
     "audit: reads the exchanges of the whole run, so it goes last",
+    "client: stands in for a real client, which its `feature` names",
     "feature(name): exercises an optional feature, such as tools",
     "surface(*names): applies only to these of chat, responses and messages",
     "needs_evidence: inconclusive, not passed, if it returns without having judged anything",
@@ -39,7 +40,12 @@ def declare(parser: pytest.Parser) -> None:
     add("--chat-wait", type=float, metavar="SECONDS", help="wait for a server that is loading")
     add("--chat-risky", action="store_true", help="also send what can take a server down")
     add("--chat-strict", action="store_true", help="let warnings fail the run")
-    add("--chat-require", metavar="NAMES", action="append", help="features that must be supported")
+    add(
+        "--chat-require",
+        metavar="NAMES",
+        action="append",
+        help="features and clients that must work",
+    )
     add("--chat-seed", type=int, metavar="N", help="the seed of generated conversations")
     add("--chat-json", type=Path, metavar="PATH", help="write the results as JSON")
     add("--chat-label", metavar="TEXT", help="a name for this run, stored in its results")

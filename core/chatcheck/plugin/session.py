@@ -149,6 +149,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         result.stopped = result.stopped or run.store.halted
     if session.exitstatus == pytest.ExitCode.INTERRUPTED and not session.shouldstop:
         result.stopped = result.stopped or _INTERRUPTED
+    result.judge_clients()
     result.stale_known = run.known.stale(result.checks)
     try:
         session.config.hook.pytest_chatcheck_finish(run=run)

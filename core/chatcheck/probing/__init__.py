@@ -25,6 +25,7 @@ __all__ = [
     "cancellation",
     "cause_of",
     "chat_only",
+    "clients",
     "completions",
     "context",
     "crowd",

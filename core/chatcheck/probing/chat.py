@@ -20,7 +20,7 @@ _ALWAYS_SUPPORTED = {"model", "messages", "max_tokens", "stream"}
 _USUALLY_SUPPORTED = {"temperature", "top_p"}
 _TINY_CAP = 2
 _QUICK_TOKENS = 256
-_ROOMY_TOKENS = 256
+ROOMY_TOKENS = 256
 ANSWER_TOKENS = 48
 
 
@@ -70,7 +70,7 @@ class Chat:
         """The answer, asked for again with more room if the first cap cut it off."""
         ask = self if blame else self.given
         reply = ask(prompt, **fields)
-        return ask(prompt, **fields | {"answer_tokens": _ROOMY_TOKENS}) if reply.cut_off else reply
+        return ask(prompt, **fields | {"answer_tokens": ROOMY_TOKENS}) if reply.cut_off else reply
 
     def both(self, prompt: Prompt, **fields: Any) -> list[Exchange]:
         """The plain answer and the streamed one."""

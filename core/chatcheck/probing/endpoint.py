@@ -102,6 +102,8 @@ class Endpoint:
             self.store.halt(f"The run was cut off, as {cause_of_loss(pulse)}")
             self._require_running()
         reason = f"The server stopped answering after {named[0]}"
+        if suspect and arrived:
+            self.store.put("fatal", "", suspect)
         if not self.store.halt(reason):
             self._require_running()
         fail(

@@ -11,13 +11,13 @@ from chatcheck.probing import prompts, reach
 from chatcheck.probing.chat import Chat, in_both_modes
 
 TWO_TOOLS = ("get_weather", "get_time")
-_CALL_TOKENS = 96
+CALL_TOKENS = 96
 
 
 def are_dropped(chat: Chat, *, blame: bool) -> list[Exchange]:
     """The proof that tools never reach the model, or an empty list."""
     question, offer = prompts.prompt("weather"), [prompts.tool("get_weather")]
-    offered = (chat if blame else chat.given)(question, tools=offer, answer_tokens=_CALL_TOKENS)
+    offered = (chat if blame else chat.given)(question, tools=offer, answer_tokens=CALL_TOKENS)
     if offered.tool_calls:
         return []
     bare = chat.given(question, max_tokens=2)
@@ -35,7 +35,7 @@ class Tools:
         fields.setdefault("tools", [prompts.tool(name) for name in names])
         if "max_tokens" in fields or "answer_tokens" in fields:
             return self._chat(prompt, **fields)
-        return self._chat.finished(prompt, answer_tokens=_CALL_TOKENS, **fields)
+        return self._chat.finished(prompt, answer_tokens=CALL_TOKENS, **fields)
 
     def both(self, prompt: Prompt, *names: str, **fields: Any) -> list[Exchange]:
         return in_both_modes(functools.partial(self, prompt, *names, **fields))

@@ -8,6 +8,7 @@ from chatcheck.comparison.details import Turn, bench_of, evaluation_of, read, tr
 from chatcheck.evaluation.report import EvalReport
 from chatcheck.load.result import BenchResult
 from chatcheck.results import CheckResult, SuiteResult
+from chatcheck.results.clients import CLIENT_NAMES, SECTION
 from chatcheck.rules.report import RulesReport
 
 
@@ -37,5 +38,5 @@ class Attachments:
             self.benches.append(bench)
         elif name == "rules" and (rules := read(RulesReport, data)) and rules.rules:
             self.rules.add(rules)
-        else:
+        elif not (name == SECTION and check.feature in CLIENT_NAMES):  # the first screen has it
             self.others.append((check, name, json.dumps(data, ensure_ascii=False, indent=1)))

@@ -35,6 +35,7 @@ def sections(found: Comparison) -> list[Section]:
         Section("No longer exercised", found.no_longer_exercised),
         Section("Fixed", found.fixed),
         Section("Other changes", found.other_changes),
+        Section("Will my client work?", found.clients),
         Section("Pass rates", found.pass_rates + found.groups),
         Section("Figures", found.figures),
         Section("Settings that differ", found.settings),

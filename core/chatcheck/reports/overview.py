@@ -8,6 +8,7 @@ from chatcheck.comparison.result import Comparison
 from chatcheck.outcome import Outcome
 from chatcheck.reports.changes import headline
 from chatcheck.results import SUBJECTS, SuiteResult
+from chatcheck.results.clients import CLIENT_NAMES
 
 _SUPPORT = {
     Outcome.FAIL: "broken",
@@ -84,9 +85,13 @@ def features(result: SuiteResult) -> list[FeatureGroup]:
 
 
 def unmet(result: SuiteResult) -> list[str]:
-    """A sentence on the required features that are refused, and one on those left untested."""
-    words = {Outcome.UNSUPPORTED: "not supported", Outcome.INCONCLUSIVE: "not tested by this run"}
-    lacking = {how: result.required_but(outcome) for outcome, how in words.items()}
+    """Sentences on what is required, and is refused, breaks or was left untested."""
+    refused = result.required_but(Outcome.UNSUPPORTED)
+    lacking = {
+        "not supported": [name for name in refused if name not in CLIENT_NAMES],
+        "breaks": [name for name in refused if name in CLIENT_NAMES],
+        "not tested by this run": result.required_but(Outcome.INCONCLUSIVE),
+    }
     return [f"Required, and {how}: {', '.join(names)}." for how, names in lacking.items() if names]
 
 

@@ -9,6 +9,9 @@ from chatcheck.results import PASS_FIRST, SUBJECTS, CheckResult, SuiteResult
 
 def summary(result: SuiteResult) -> list[str]:
     lines = [*_table(result), "", *_verdicts(result)] if result.checks else []
+    if result.clients:
+        lines += ["", "Will my client work?"]
+        lines += [f"  {line.name:<13}{line.sentence}" for line in result.clients]
     if refused := refusals(result):
         lines += ["", "Not supported:", *(f"  {x}".replace("\n", "\n    ") for x in refused)]
     for check in result.findings:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from chatcheck.base.terminal import printable, shorten
 from chatcheck.exchange import Exchange
 from chatcheck.outcome import Outcome
+from chatcheck.results.clients import CLIENT_NAMES, ClientLine, client_lines
 from chatcheck.results.header import RunHeader
 
 KIND = "suite"
@@ -88,7 +89,7 @@ class Selection(_Stored):
     risky: bool = False
     strict: bool = False
     required: list[str] = []
-    """The features that the user needs."""
+    """The features and clients that the user needs."""
     deselected: list[str] = []
     """The ids that were collected and left out."""
     narrowed_by: list[str] = []
@@ -104,7 +105,12 @@ class SuiteResult(RunHeader):
     """Why the run could not start, or ended early."""
     stale_known: list[str] = Field(default_factory=list)
     """Checks on the known-deviation list that now pass."""
+    clients: list[ClientLine] = Field(default_factory=list)
+    """Whether each client will work, as of `judge_clients`."""
     checks: list[CheckResult] = Field(default_factory=list)
+
+    def judge_clients(self) -> None:
+        self.clients = client_lines(self) if self.checks else []
 
     def counts(self, *, layer: str | None = None, subject: str | None = None) -> Counter[Outcome]:
         return Counter(
@@ -122,7 +128,7 @@ class SuiteResult(RunHeader):
         """Each feature by its worst verdict, or unsupported if more checks say that."""
         tallies: dict[str, Counter[Outcome]] = defaultdict(Counter)
         for check in self.checks:
-            if check.feature:
+            if check.feature and check.feature not in CLIENT_NAMES:
                 tallies[check.feature][check.outcome] += 1
 
         def overall(tally: Counter[Outcome]) -> Outcome:
@@ -134,8 +140,9 @@ class SuiteResult(RunHeader):
         return {name: overall(tallies[name]) for name in sorted(tallies, key=str.lower)}
 
     def required_but(self, outcome: Outcome) -> list[str]:
-        """The required features that are `unsupported`, or that stayed `inconclusive`."""
+        """The required features and clients that are `unsupported`, or stayed `inconclusive`."""
         support = self.support() if self.selection.required else {}
+        support |= {line.name: line.support for line in self.clients}
         return [x for x in self.selection.required if support.get(x, "inconclusive") == outcome]
 
     def verdict(self, subject: str | None = None) -> str:

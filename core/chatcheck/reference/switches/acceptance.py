@@ -256,6 +256,21 @@ def _(job: Job, call: Call) -> None:
         raise ApiError(400, "Extra inputs are not permitted: refusal", "messages")
 
 
+@switch("own-message-rejected:sdk-fields", "grey", JOB)
+def _(job: Job, call: Call) -> None:
+    """A call sent back with the `index` that the SDK's stream helper leaves in it gets 400."""
+    messages = call.body["messages"]
+    if any("index" in each for message in messages for each in message.get("tool_calls") or []):
+        raise ApiError(400, "Extra inputs are not permitted: index", "messages")
+
+
+@switch("stream-false-streams", "fault", REQUEST)
+def _(body: Json, call: Call) -> None:
+    """`stream: false`, which LangChain sends, gets a stream."""
+    if body.get("stream") is False:
+        body["stream"] = True
+
+
 @switch("tool-form-rejected", "fault", JOB)
 def _(job: Job, call: Call) -> None:
     """A tool with no `parameters` gets 500."""

@@ -137,3 +137,18 @@ def _(sent: Json, call: Call) -> None:
     """A `system` turn among the messages, as Claude Code sends, gets 400."""
     if any(message.get("role") == "system" for message in listed(sent, "messages")):
         raise ApiError(400, "The role of a message must be 'user' or 'assistant'.", "messages")
+
+
+@switch("messages-system-role-dropped", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """A `system` turn among the messages is accepted, and never reaches the model."""
+    for turn in listed(sent, "messages"):
+        if turn.get("role") == "system":
+            sent["messages"].remove(turn)
+
+
+@switch("messages-adaptive-thinking-rejected", "grey", SENT)
+def _(sent: Json, call: Call) -> None:
+    """Thinking of the type `adaptive`, which Claude Code always asks for, gets 400."""
+    if isinstance(thinking := sent.get("thinking"), dict) and thinking.get("type") == "adaptive":
+        raise ApiError(400, "thinking.type must be 'enabled' or 'disabled'.", "thinking")

@@ -126,3 +126,16 @@ def _(sent: Json, call: Call) -> None:
     for tool in listed(sent, "tools"):
         if tool.get("type") == "namespace":
             tool["tools"] = []
+
+
+@switch("responses-namespace-dropped:from-the-call", "fault", STEP)
+def _(step: Json, call: Call) -> None:
+    """A streamed call of a tool in a namespace doesn't name the namespace."""
+    for item in [step.get("item", {}), *step.get("response", {}).get("output", [])]:
+        item.pop("namespace", None)
+
+
+@switch("responses-usage-details-empty", "fault", RESULT)
+def _(response: Json, call: Call) -> None:
+    """input_tokens_details is `{}`."""
+    response["usage"]["input_tokens_details"] = {}

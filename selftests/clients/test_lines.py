@@ -1,0 +1,101 @@
+"""The line for each client: in reports, in the exit status, and in what a run costs."""
+
+import pytest
+
+from chatcheck.base.errors import ChatcheckError
+from chatcheck.comparison.checks import compare_suites
+from chatcheck.comparison.result import Comparison
+from chatcheck.plugin.required import required_features
+from chatcheck.reference import running
+from chatcheck.reports import pages, terminal
+from chatcheck.reports.changes_markdown import comparison_markdown
+from selftests.mutation.harness import KEY, ROOT, node, run_suite
+
+CLIENTS = ROOT / "tests/contract/test_clients.py"
+
+
+def run(switch, *arguments):
+    with running("large-context", *filter(None, [switch]), api_key=KEY) as server:
+        return run_suite(server.url, *arguments)
+
+
+def verdicts(result):
+    return [line.verdict for line in result.clients]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("openai, OpenAI SDK,openai_python", ["OpenAI SDK"]),
+        ("LangChain，tools、langchain-openai", ["LangChain", "tools"]),
+        ("codex,Codex-CLI,@openai/codex", ["Codex CLI"]),
+        ("claude,claude_code,ClaudeCode", ["Claude Code"]),
+    ],
+)
+def test_names_are_taken_as_users_type_them(typed, meant):
+    assert required_features([typed]) == meant
+
+
+def test_an_unknown_name_lists_the_clients():
+    with pytest.raises(ChatcheckError, match=r"'cursor'.*Claude Code, Codex CLI"):
+        required_features(["cursor"])
+
+
+@pytest.mark.parametrize(
+    ("switch", "arguments", "status", "words"),
+    [
+        ("", [], 0, "Codex CLI    not tested: Add --chat-require=codex"),
+        ("", ["--chat-require=openai,langchain,codex,claude"], 0, "Claude Code  works\n"),
+        ("", ["--chat-surface=responses"], 0, "Codex CLI    works\n"),
+        ("", ["--chat-surface=messages", "--chat-require=sdk"], 2, "by this run: OpenAI SDK."),
+        ("", ["-k", "sdk", "--chat-require=langchain"], 2, "Its checks were not selected"),
+        ("role-on-every-chunk", ["--chat-require=langchain"], 0, "OpenAI SDK   breaks"),
+        ("role-on-every-chunk", ["--chat-require=openai"], 1, "Required, and breaks: OpenAI SDK."),
+        ("clean-refusal-of-a-feature:tools", ["--chat-require=langchain"], 1, "refuses tools"),
+        ("no-responses-route", ["--chat-require=codex"], 1, "The server has no /v1/responses"),
+        ("responses-other-tools-rejected", ["--chat-require=codex"], 1, "Codex CLI    breaks"),
+        ("messages-system-role-rejected", ["--chat-require=claude"], 0, "asks again without one"),
+        ("messages-event-line-missing", ["--chat-require=claude"], 0, "without streaming"),
+    ],
+)
+def test_a_required_client_decides_the_exit_status(switch, arguments, status, words):
+    ended, _, printed = run(switch, CLIENTS, *arguments)
+    assert words in printed
+    assert ended == status
+
+
+def test_a_small_context_is_remarked_on():
+    with running(api_key=KEY) as server:
+        result = run_suite(server.url, CLIENTS, "--chat-surface=responses")[1]
+    assert "holds 4,096 tokens" in result.clients[2].reason
+
+
+def test_one_cause_gives_one_finding_to_which_the_line_points():
+    owner = "tool_deltas_can_be_joined"
+    result = run("tool-index-starts-at-one", CLIENTS, node(owner))[1]
+    assert [check.id for check in result.findings] == [owner]
+    assert verdicts(result) == ["breaks", "works", "not tested", "not tested"]
+    assert result.clients[0].findings == [owner]
+    assert "OpenAI SDK" not in result.support()
+    card = pages.report_body(result, None).partition('id="clients"')[2].partition("</dl>")[0]
+    assert f'<a href="#finding-1">{owner}</a>' in card
+    assert all(line.name in card and line.verdict in card for line in result.clients)
+
+    result.clients[0].reason = "<script>\x1b[2J"
+    assert "<script>\x1b" not in pages.report_body(result, None)
+    assert "\x1b" not in "".join(terminal.summary(result))
+
+
+def test_a_comparison_shows_the_lines_and_minds_a_required_client():
+    old = run("", CLIENTS)[1]
+    new = run("role-on-every-chunk", CLIENTS, "--chat-require=openai")[1]
+    compare_suites(old, new, found := Comparison(), 0.1)
+    assert found.regressions == ["OpenAI SDK"]
+    assert "| `LangChain` | `works` | `works` |" in comparison_markdown(found)
+
+
+def test_the_lines_add_one_request_to_a_chat_run():
+    topics = ["tool_calls", "streaming", "text", "template"]
+    others = [*(CLIENTS.with_name(f"test_{topic}.py") for topic in topics), "-m", "not slow"]
+    without, with_them = (run("", *others, *more)[1].usage for more in ([], [CLIENTS]))
+    assert with_them.requests == without.requests + 1
