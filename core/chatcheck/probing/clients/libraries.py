@@ -22,6 +22,7 @@ from chatcheck.probing.clients.modes import Ask, Modes, if_possible
 from chatcheck.probing.clients.reading import (
     BEYOND_ANY_PARSER,
     Break,
+    Call,
     Json,
     Parser,
     Reading,
