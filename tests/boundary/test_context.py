@@ -3,6 +3,7 @@ import pytest
 from chatcheck.outcome import (
     expect,
     inconclusive,
+    prefer,
     require,
 )
 from chatcheck.probing import (
@@ -55,7 +56,9 @@ def test_stream_over_the_context_is_refused_before_it_starts(chat):
     message = "; ".join(
         [f"A stream over the context gets {cause_of(long.reply)}, not 400", *faults]
     )
-    expect(long.reply.refused, message, long.reply, expected="HTTP 400", actual=long.reply.problem)
+    # OpenAI's own Responses API fails such a stream in an event.
+    judge = prefer if long.reply.surface == "responses" and long.reply.reply.error else expect
+    judge(long.reply.refused, message, long.reply, expected="HTTP 400", actual=long.reply.problem)
 
 
 @report("ollama/ollama/issues/4967")

@@ -312,6 +312,9 @@ class APIClient:
             {name: value for name, value in headers.items() if name.lower() not in replaced} | added
             for headers in (sent, shown)
         )
+        if key := settings.api_key and settings.api_key.get_secret_value():
+            spellings = {key: "$API_KEY", f"Bearer {key}": "Bearer $API_KEY"}
+            shown = {name: spellings.get(value, value) for name, value in shown.items()}
         return OWN_HEADERS | sent, shown
 
     def _record(self, exchange: Exchange, span: tracing.Span) -> None:

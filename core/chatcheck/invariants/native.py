@@ -1,6 +1,6 @@
 """Reads the JSON of Responses and Messages as it came, before any translation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pydantic import BaseModel
@@ -27,6 +27,20 @@ def events_of(exchange: Exchange) -> list[Json]:
     """A stream's events, each with a type. A plain reply has none."""
     events = exchange.stream.events if exchange.stream else []
     return [data | {"type": as_text(data.get("type")) or name} for name, data in events]
+
+
+def misnamed_events(
+    exchange: Exchange, is_known: Callable[[str], bool]
+) -> Iterator[tuple[str, str]]:
+    """Some clients go by the `event:` line, and others by the data's `type`."""
+    for name, data in exchange.stream.events if exchange.stream else []:
+        kind = as_text(data.get("type"))
+        if name == "message" and is_known(kind):
+            yield "Events have no `event:` line", kind
+        elif not kind and is_known(name):
+            yield "An event's data has no `type`", name
+        elif name != kind and (is_known(name) or is_known(kind)):
+            yield "An `event:` line differs from the `type` in its data", f"{name}, {kind}"
 
 
 def native_deviations(exchange: Exchange) -> Iterator[tuple[str | None, schemas.Deviation]]:

@@ -9,13 +9,14 @@ from chatcheck.evaluation import packs
 from chatcheck.invariants.reading import cause_of, ends_abruptly, mode
 from chatcheck.probing.chat import in_both_modes
 from chatcheck.probing.judging import audit, expect_alike, expect_none, holds
-from chatcheck.probing.marks import ANTHROPIC, SSE, chat_only, report, server_checks
+from chatcheck.probing.marks import ANTHROPIC, OPEN_RESPONSES, SSE, chat_only, report, server_checks
 from chatcheck.probing.prompts import prompt
 from chatcheck.probing.refusals import expect_accepted, expect_no_crash, expect_refusal
 from chatcheck.probing.tools import TWO_TOOLS, are_dropped, calls_of
 
 __all__ = [
     "ANTHROPIC",
+    "OPEN_RESPONSES",
     "SSE",
     "TEMPLATE_SWITCH_OFF",
     "TWO_TOOLS",
@@ -57,5 +58,7 @@ __all__ = [
     "saved",
     "schemas",
     "server_checks",
+    "state",
+    "surfaces",
     "urls",
 ]

@@ -1,0 +1,36 @@
+import pytest
+
+from chatcheck.invariants import comparing
+from chatcheck.outcome import prefer, require, unsupported
+from chatcheck.probing import calls_of, expect_alike, prompt, report, server_checks, surfaces
+
+pytestmark = server_checks("contract", surfaces=["responses", "messages"])
+
+
+@report("BerriAI/litellm/pull/30024")
+def test_every_part_of_a_reply_is_streamed_whole(chat):
+    """A thought, text and calls in one reply are each streamed whole. A server that translates from
+    chat loses a piece where one gives way to the next."""
+
+    def parts(reply):
+        return reply.reasoning.strip(), reply.text.strip(), calls_of(reply)
+
+    def describe(plain, streamed):
+        how = comparing.difference_between(plain, streamed, exact=True)[0]
+        return how and f"In a reply of several items or blocks, a stream {how}"
+
+    for ask in surfaces.several_parts(chat):
+        thought, text, calls = parts(ask())
+        if bool(thought) + bool(text) + len(calls) > 1:
+            expect_alike(chat, ask, parts, describe)
+
+
+@pytest.mark.feature("reasoning")
+def test_own_switch_stops_the_thinking(chat):
+    """The API's own switch stops a model from thinking. Its clients know no other."""
+    require(chat.thinking(prompt("short")).shows_thinking, "The model shows no thoughts")
+    only_its_own = dict.fromkeys(chat.quirks.switch_off, ...) | {"reasoning_effort": "none"}
+    if (reply := chat.attempt(prompt("short"), **only_its_own)).refused:
+        unsupported(f"The server refuses to switch thinking off ({reply.problem})")
+    message = "The model still thinks though the request switches thinking off"
+    prefer(not reply.shows_thinking, message, reply, expected="none", actual=reply.reasoning[:200])
