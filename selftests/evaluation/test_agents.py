@@ -145,14 +145,15 @@ def test_a_streamed_loop(play):
         {"index": 0, "function": {"arguments": text}} for text in ('{"order_id"', ':"58213"}')
     ]
     replies = [
-        refused(400, "unknown field stream_options"),
+        refusal := refused(400, "unknown field stream_options"),
+        *[said("Paris."), said("Paris."), refusal],  # the client learns its quirks
         events(*({"tool_calls": [piece]} for piece in (begun, *pieces)), finish="tool_calls"),
         events({"content": "In "}, {"content": "Lima"}),
     ]
     fields = {"tool_results": {"query_order": "Lima"}, "expected_tool_calls": ONE}
     result = play(*replies, runner=EvalRunner(stream=True), **fields)
     assert (result.outcome, result.output) == ("pass", "In Lima")
-    assert [body["stream"] for body in play.sent] == [True] * 3
+    assert all(body["stream"] and "stream_options" not in body for body in play.sent[-2:])
 
 
 def test_a_stream_that_just_stops_is_no_answer(play):

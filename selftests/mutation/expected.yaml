@@ -62,6 +62,8 @@ dropped_request_is_cancelled[stream]:
   generation-not-cancelled: isn't cancelled
   generation-not-cancelled:batching: as /metrics shows
 envelope_follows_the_schema:
+  responses-added-item-malformed: "item.content[].text` is missing"
+  messages-block-start-malformed: ["content_block.thinking` is missing", stream_has_the_same_thoughts]
   wrong-object-value: "`object`"
   wrong-object-value:stream: "`object`"
   envelope-field-missing: "`object` is missing"
@@ -137,6 +139,7 @@ finish_reason_is_set:
   finish-reason-on-every-chunk: follows the finish_reason
   content-after-finish: follows the finish_reason
 cap_is_reported_as_length:
+  responses-cap-reported-completed: reported as `completed`, not `incomplete`
   length-reported-as-stop: reported as `stop`
   length-reported-as-stop:stream: in a stream
 length_means_the_cap_was_reached:
@@ -158,6 +161,7 @@ cap_holds_with_tools:
 cap_holds_with_a_schema:
   max-tokens-ignored:response-format: is ignored
 stop_word_ends_the_output:
+  messages-stop-sequences-ignored: stop sequence is ignored
   stop-text-in-output: is delivered
   stop-ignored: is ignored
   stop-ignored:stream: is ignored in a stream
@@ -193,6 +197,7 @@ repeated_prompt_counts_the_same:
   prompt-tokens-exclude-cached: differs for the same prompt
   history-outlives-request: depends on earlier requests
 stream_reports_usage_on_request:
+  responses-stream-usage-missing: last event has no usage
   include-usage-ignored: include_usage is ignored
   usage-chunk-has-choices: has choices
 stream_usage_equals_plain_usage:
@@ -258,6 +263,7 @@ tool_choice_none_gives_text:
 parallel_calls_can_be_switched_off:
   parallel-false-ignored: parallel_tool_calls false is ignored
 streamed_call_equals_plain_call[flat]:
+  messages-tool-input-lost: arguments are incomplete
   tool-call-lost-in-stream: lost in a stream
   tool-args-stream-incomplete:interval: incomplete
   tool-args-stream-repeated: differ
@@ -293,6 +299,7 @@ tool_deltas_can_be_joined:
   tool-index-starts-at-one: indexes
   tool-name-repeated: name is repeated
 finish_reason_matches_the_calls:
+  messages-tool-stop-end-turn: ends with `end_turn`, not `tool_use`
   tool-finish-stop: ends with `stop`
   tool-finish-stop:stream: in a stream
   tool-finish-without-calls: [there is no call, required_tool_is_called]
@@ -303,6 +310,7 @@ json_object_gives_json:
   response-format-ignored:json-object: json_object is ignored
   valid-feature-kills-server: stopped answering after POST /v1/chat/completions with response_format
 json_schema_is_enforced:
+  responses-text-format-ignored: text.format json_schema is ignored
   response-format-ignored: json_schema is ignored
   response-format-ignored:other-keys: isn't enforced
   response-format-ignored:stream: is ignored in a stream
@@ -366,6 +374,7 @@ stream_keeps_characters_whole:
   utf8-split:partial-bytes: U+FFFD
   utf8-split:dropped: drops characters
 system_prompt_reaches_the_model:
+  responses-instructions-dropped: "`instructions` never reaches"
   system-prompt-dropped: system prompt never reaches
   system-prompt-dropped:stream: In a stream
 further_system_messages_reach_the_model:
@@ -648,6 +657,7 @@ token_ids_are_completed:
   completions-tokens-500: "token ids: HTTP 500"
 raw_prompt_gets_no_chat_template:
   completions-templated: wrapped in the chat template
+<<<<<<< HEAD
 openai_sdk_gets_through_a_session:
   own-message-rejected:sdk-fields: returns a tool's result is rejected
 langchain_gets_through_a_session:
@@ -664,3 +674,76 @@ claude_code_gets_through_a_session:
 claude_code_system_turn_reaches_the_model:
   messages-system-role-rejected: turn among the messages is rejected
   messages-system-role-dropped: turn among the messages never reaches the model
+=======
+responses_events_are_named:
+  responses-event-line-wrong: "`event:` line differs"
+responses_stream_opens_and_ends:
+  responses-created-missing: doesn't open with `response.created`
+responses_events_are_numbered:
+  responses-sequence-missing: lack `sequence_number`
+responses_events_name_their_item:
+  responses-indices-missing: lack `output_index`
+  responses-index-reused: names several items
+responses_items_open_and_close:
+  responses-item-never-added: no `output_item.added` announced
+responses_deltas_add_up:
+  responses-done-item-empty: don't add up to the text
+responses_last_event_holds_the_items:
+  responses-completed-output-empty: empty `output`
+  responses-call-id-changes: another `call_id`
+responses_status_and_ids_are_sound:
+  responses-incomplete-without-reason: no `incomplete_details.reason`
+responses_input_may_be_a_string:
+  responses-string-input-dropped: A string as `input` never reaches
+responses_history_needs_no_ids:
+  responses-history-rejected: "no `id` or `status`, fails: HTTP 422"
+responses_typed_message_reaches_the_model[system]:
+  responses-typed-system-dropped: system item of the type `message` never reaches
+previous_response_is_remembered:
+  responses-previous-id-ignored: forgets what came before
+previous_instructions_are_left_behind:
+  responses-instructions-inherited: carries the earlier `instructions` over
+previous_call_can_be_answered:
+  responses-stored-calls-forgotten: a tool's result
+unknown_response_is_not_found:
+  responses-unknown-id-ignored: unknown previous_response_id gets an answer
+stored_response_can_be_fetched:
+  responses-stored-without-output: another response than was stored
+store_false_keeps_nothing:
+  responses-store-false-ignored: "kept despite `store: false`"
+deleted_response_is_gone:
+  responses-delete-ignored: can still be fetched
+stored_response_needs_the_key:
+  responses-stored-without-key: shown with no key
+messages_events_are_named:
+  messages-event-line-missing: no `event:` line
+messages_stream_opens_and_ends:
+  messages-stop-event-missing: without `message_stop`
+messages_blocks_are_in_order:
+  messages-block-index-wrong: tool_use block's `index`
+  messages-delta-type-mismatch: "`thinking_delta` goes to a text block"
+messages_stop_reason_is_consistent:
+  messages-stop-sequence-unreported:unnamed: [not the string that was matched, stop_word_ends_the_output]
+messages_stream_counts_its_tokens:
+  messages-stream-input-tokens-zero: never gives the count of `input_tokens`
+messages_errors_have_their_types:
+  messages-error-openai-shape: no outer
+messages_key_is_taken_in_either_header:
+  messages-x-api-key-refused: refused as x-api-key
+messages_missing_cap_is_refused:
+  messages-cap-optional: "without `max_tokens`: accepted"
+messages_stop_sequence_is_reported:
+  messages-stop-sequence-unreported: not reported as `stop_sequence`
+messages_blocks_around_a_result_reach_the_model:
+  messages-text-after-result-dropped: Text after a tool_result never reaches
+count_tokens_counts_every_part:
+  messages-count-omits-system-tools: leaves out the system prompt
+count_tokens_is_near_the_usage:
+  messages-count-far-off: off by more than half
+cached_tokens_are_counted_once:
+  messages-cache-counted-twice: counted twice
+every_part_of_a_reply_is_streamed_whole:
+  messages-first-delta-lost: a stream loses
+own_switch_stops_the_thinking:
+  messages-thinking-switch-ignored: still thinks
+>>>>>>> 76d19ed (Say in a chat run which other routes answer, and learn stream usage in one place)

@@ -1,10 +1,15 @@
 import pytest
 
-from chatcheck.invariants import comparing
+from chatcheck.invariants import symptoms
 from chatcheck.outcome import prefer, require, unsupported
 from chatcheck.probing import calls_of, expect_alike, prompt, report, server_checks, surfaces
 
 pytestmark = server_checks("contract", surfaces=["responses", "messages"])
+
+
+def spelled(reply):
+    calls = (f"{call.name}{call.function.arguments}" for call in reply.tool_calls)
+    return "".join("".join([reply.reasoning, reply.text, *calls]).split())
 
 
 @report("BerriAI/litellm/pull/30024")
@@ -16,7 +21,7 @@ def test_every_part_of_a_reply_is_streamed_whole(chat):
         return reply.reasoning.strip(), reply.text.strip(), calls_of(reply)
 
     def describe(plain, streamed):
-        how = comparing.difference_between(plain, streamed, exact=True)[0]
+        how = symptoms.difference(spelled(plain), spelled(streamed))
         return how and f"In a reply of several items or blocks, a stream {how}"
 
     for ask in surfaces.several_parts(chat):

@@ -86,7 +86,7 @@ def _check(client: APIClient, settings: Settings) -> None:
         if greeting.status == 401 and (native := _with_native_key(settings)):
             _check(client, native)
             return
-        if _is_wrong_path(greeting):
+        if is_wrong_path(greeting):
             wrong_paths.append(f"{chat_url} ({greeting.problem})")
             continue
         unwell = greeting.outage or (is_transient(listing) and is_transient(greeting))
@@ -156,7 +156,7 @@ def _greet(client: APIClient, *, generating: bool) -> Exchange:
     return greeting
 
 
-def _is_wrong_path(greeting: Exchange) -> bool:
+def is_wrong_path(greeting: Exchange) -> bool:
     if greeting.trouble or greeting.throttled:
         return False
     if greeting.status in (404, 405):

@@ -24,6 +24,9 @@ _SWITCHES_ON: list[Fields] = [
     {"chat_template_kwargs": {"enable_thinking": True}},
     {"reasoning_effort": "low"},
 ]
+# Messages has a switch of its own, with a least budget.
+_BUDGET_ON: Fields = {"thinking": {"type": "enabled", "budget_tokens": 1024}}
+_WITH_USAGE: Fields = {"stream_options": {"include_usage": True}}
 _QUESTION = "What is the capital of France? Answer in one short sentence."
 _ANSWER_TOKENS = 48
 _MOST_ROOM = 3072
@@ -109,11 +112,14 @@ class Quirks:
     @property
     def stream_usage(self) -> Fields:
         """The option that asks for a stream's usage, unless it breaks streams here."""
-        option = {"stream_options": {"include_usage": True}}
-        fields, room = self.defaults | option | {"stream": True}, self.room
-        return (
-            option if self._once("usage", lambda: self._short(fields, room).status == 200) else {}
-        )
+        fields, room = self.defaults | _WITH_USAGE | {"stream": True}, self.room
+        self._known["usage"] = self._once("usage", lambda: self._short(fields, room).status == 200)
+        return self.usual_stream_usage
+
+    @property
+    def usual_stream_usage(self) -> Fields:
+        """The same at no cost: the option, until `stream_usage` has found that it breaks."""
+        return _WITH_USAGE if self._known.get("usage", True) else {}
 
     @property
     def thinking(self) -> Fields | None:
@@ -124,7 +130,8 @@ class Quirks:
         # The user's own settings may be what keeps it from thinking.
         extra = self._settings().api_extra_body
         undo = {name: ... for off in SWITCHES_OFF for name in off if name in extra}
-        switches = [*_SWITCHES_ON, *[undo] * bool(undo)]
+        own = [_BUDGET_ON] * (self._settings().surface == "messages")
+        switches = [*_SWITCHES_ON, *own, *[undo] * bool(undo)]
         return next((on | room for on in switches if self._thinks_with(self.greedy | on)), None)
 
     @property

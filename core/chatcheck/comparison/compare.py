@@ -18,11 +18,7 @@ from chatcheck.results import SuiteResult
 def compare(
     old: StoredRun, new: StoredRun, *, expect_change: bool = False, tolerance: float = TOLERANCE
 ) -> Comparison:
-    if old.surface and new.surface and old.surface != new.surface:
-        raise ChatcheckError(
-            f"{old.name.file or 'the old run'} tested the {old.surface} surface and"
-            f" {new.name.file or 'this run'} the {new.surface} surface; compare two runs of one"
-        )
+    old.require_surface(new.surface, new.name.file or "this run")
     found = Comparison(old=old.name, new=new.name, expect_change=expect_change)
     found.likeness = likeness(old.identity, new.identity)
     match old.result, new.result:

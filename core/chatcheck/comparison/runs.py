@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from chatcheck.base.errors import validating
+from chatcheck.base.errors import ChatcheckError, validating
 from chatcheck.base.files import read_result
 from chatcheck.comparison.identity import Identity
 from chatcheck.comparison.result import RunName
@@ -58,6 +58,13 @@ class StoredRun:
         """None if no endpoint was asked."""
         endpoint = self.document.get("endpoint") or {}
         return str(endpoint.get("surface", "chat")) if endpoint.get("url") else None
+
+    def require_surface(self, surface: str | None, other: str) -> None:
+        if surface and self.surface and surface != self.surface:
+            raise ChatcheckError(
+                f"{self.name.file or 'The old run'} tests the {self.surface} surface, and {other}"
+                f" the {surface} surface; compare two runs of one surface"
+            )
 
     @property
     def kind(self) -> str:

@@ -13,7 +13,6 @@ from chatcheck.validators import Answer
 
 BRIEF_TOKENS = 256
 DEFAULT_TURNS = 8
-_WITH_USAGE = {"stream_options": {"include_usage": True}}
 
 
 class Replies:
@@ -27,7 +26,7 @@ class Replies:
         self._client = client
         most = BRIEF_TOKENS if brief is True else brief
         self._caps = sorted({min(BRIEF_TOKENS, most), most}) if most else []
-        self._streaming: dict[str, Any] = {"stream": True, **_WITH_USAGE} if stream else {}
+        self._stream = stream
 
     def to(self, messages: list[Json], case: EvalCase) -> Answer:
         """The answer under a case's cap and tools. With results for those, it runs as a loop."""
@@ -58,16 +57,19 @@ class Replies:
         )
 
     def _attempts(self, messages: Prompt, case: EvalCase) -> list[Exchange]:
-        fields = self._streaming | ({"tools": case.tools} if case.tools else {})
+        quirks = self._client.quirks
+        fields: dict[str, Any] = (
+            {"stream": True, **quirks.usual_stream_usage} if self._stream else {}
+        )
+        fields |= {"tools": case.tools} if case.tools else {}
         try:
             attempts = self.exchanges(messages, case.max_tokens, **fields)
         except RequestFailed as error:
             failed = error.exchange
             if failed.moderated:
                 return [failed]
-            if "stream_options" not in fields or "stream_options" not in failed.error_message:
+            if not (failed.refused and "stream_options" in fields) or quirks.stream_usage:
                 raise
-            self._streaming = {"stream": True}
             return self._attempts(messages, case)
         if (stream := attempts[-1].stream) and not (stream.done or attempts[-1].finish_reason):
             raise ChatcheckError("the stream ended with no finish reason and no [DONE]")

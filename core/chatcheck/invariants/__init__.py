@@ -4,7 +4,6 @@ from chatcheck.exchange import Exchange
 from chatcheck.invariants import (
     advice,
     clients,
-    comparing,
     envelope,
     errors,
     finishing,
@@ -27,7 +26,6 @@ __all__ = [
     "advice",
     "broken_by",
     "clients",
-    "comparing",
     "envelope",
     "errors",
     "finishing",

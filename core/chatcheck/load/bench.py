@@ -8,6 +8,7 @@ from time import perf_counter
 
 from chatcheck.api_client import APIClient
 from chatcheck.api_client.outage import cause_of_loss
+from chatcheck.api_client.quirks import Quirks
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.load.lifeline import Lifeline
 from chatcheck.load.objectives import Limits
@@ -57,7 +58,7 @@ def run_bench(
     async def run() -> None:
         async with contextlib.aclosing(Sender(client, workload)) as sender:
             schedule = Schedule(sender, client.pacer if per_minute else None)
-            await _warm_up(schedule, sender, workload.warmup, result, lifeline)
+            await _warm_up(schedule, client.quirks, workload.warmup, result, lifeline)
             for stage in stages:
                 if lifeline.lost:
                     break
@@ -88,15 +89,13 @@ def highest_level(levels: Sequence[Level]) -> int | float | None:
 
 
 async def _warm_up(
-    schedule: Schedule, sender: Sender, requests: int, result: BenchResult, lifeline: Lifeline
+    schedule: Schedule, quirks: Quirks, requests: int, result: BenchResult, lifeline: Lifeline
 ) -> None:
-    for position in range(requests):
+    for _ in range(requests):
         sample = await schedule.send_one()
-        if position == 0 and sample.failure and sample.failure.cause in ("http_400", "http_422"):
-            # Some servers refuse stream_options. If that wasn't the reason, go on asking.
-            sender.ask_for_usage = False
+        refused = sample.failure and sample.failure.cause in ("http_400", "http_422")
+        if refused and not quirks.stream_usage:  # some servers refuse stream_options
             sample = await schedule.send_one()
-            sender.ask_for_usage = sample.failure is not None
         if sample.failure:
             result.warnings.append(f"the warm-up failed: {sample.failure.detail}")
             lifeline.note(sample)

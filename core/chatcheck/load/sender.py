@@ -37,7 +37,6 @@ class Sender:
     """Make it inside a running event loop. It never retries, and raises no network error."""
 
     def __init__(self, client: APIClient, workload: Workload) -> None:
-        self.ask_for_usage = True
         self.in_flight = 0
         self.most_in_flight = 0
         self._client = client
@@ -68,9 +67,7 @@ class Sender:
     async def send(self, number: int, planned: float | None = None) -> Sample:
         """Time runs from `planned`, or else from when the request is written to its connection."""
         surface = self._client.surface
-        body = surface.encode(
-            request_body(self._client, self._workload, number, self.ask_for_usage)
-        )
+        body = surface.encode(request_body(self._client, self._workload, number))
         reader, clock = ReplyReader(self._workload.max_tokens, surface), _Clock(perf_counter())
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
@@ -124,15 +121,13 @@ async def _start_of_body(response: aiohttp.ClientResponse) -> bytes:
         return ended.partial
 
 
-def request_body(
-    client: APIClient, workload: Workload, number: int, ask_for_usage: bool = True
-) -> dict[str, Any]:
+def request_body(client: APIClient, workload: Workload, number: int) -> dict[str, Any]:
     """A request as the model is shipped: with the configured system prompt and sampling."""
     messages = client.with_system_prompt(workload.messages(number))
     fields = {
         client.cap_field: workload.max_tokens,
         "stream": True,
-        "stream_options": {"include_usage": True} if ask_for_usage else None,
+        **client.quirks.usual_stream_usage,
         **client.settings.sampling(),
         "ignore_eos": workload.ignore_eos or None,
         **workload.fields,

@@ -31,7 +31,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         return
     try:
         if path := session.config.option.chat_baseline:
-            session.config.stash[_BASELINE] = _load(path)
+            baseline = session.config.stash[_BASELINE] = _load(path)
+            baseline.require_surface(run.result.endpoint.surface, "this run")
         elif session.config.option.chat_expect_change:
             raise ChatcheckError("--chat-expect-change needs --chat-baseline")
     except ChatcheckError as error:

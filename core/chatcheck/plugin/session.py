@@ -11,6 +11,7 @@ import pytest
 from chatcheck import results
 from chatcheck.api_client import APIClient
 from chatcheck.api_client.preflight import DEMO_BANNER, connect
+from chatcheck.api_client.routes import other_routes
 from chatcheck.base import locations
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.files import write_result
@@ -153,6 +154,12 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     result.stale_known = run.known.stale(result.checks)
     try:
         session.config.hook.pytest_chatcheck_finish(run=run)
+        if (
+            result.endpoint.surface == "chat"
+            and result.counts(subject="server")
+            and not result.stopped
+        ):
+            result.endpoint.other_routes = other_routes(run.client)
     except ChatcheckError as error:
         result.stopped = printable(str(error))
     except KeyboardInterrupt:

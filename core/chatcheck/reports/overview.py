@@ -101,5 +101,15 @@ def refusals(result: SuiteResult) -> list[str]:
     return [f"{_checks(count)}: {reason}" for reason, count in reasons.most_common()]
 
 
+def routes(result: SuiteResult) -> list[str]:
+    """What a chat run has seen of the other surfaces, and how to test them."""
+    return [
+        f"/v1/{name} is not served"
+        if state == "missing"
+        else f"/v1/{name} {state}; test it with --chat-surface={name}"
+        for name, state in result.endpoint.other_routes.items()
+    ]
+
+
 def _checks(count: int) -> str:
     return f"{count:,} check{'s' * (count != 1)}"

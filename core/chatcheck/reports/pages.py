@@ -34,6 +34,7 @@ def report_body(result: SuiteResult, found: Comparison | None) -> str:
         layers=result.counts_by_layer(),
         features=overview.features(result),
         refusals=overview.refusals(result),
+        routes=overview.routes(result),
         attached=Attachments.of(result),
     )
 

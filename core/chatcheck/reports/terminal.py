@@ -3,7 +3,7 @@
 from chatcheck.api_client.preflight import DEMO_BANNER
 from chatcheck.base.terminal import one_line, printable
 from chatcheck.outcome import Outcome
-from chatcheck.reports.overview import refusals, unmet
+from chatcheck.reports.overview import refusals, routes, unmet
 from chatcheck.results import PASS_FIRST, SUBJECTS, CheckResult, SuiteResult
 
 
@@ -14,6 +14,8 @@ def summary(result: SuiteResult) -> list[str]:
         lines += [f"  {line.name:<13}{line.sentence}" for line in result.clients]
     if refused := refusals(result):
         lines += ["", "Not supported:", *(f"  {x}".replace("\n", "\n    ") for x in refused)]
+    if others := routes(result):
+        lines += ["", "Other routes, which this run did not test:", *(f"  {x}" for x in others)]
     for check in result.findings:
         if check.outcome is Outcome.KNOWN:
             lines += ["", f"KNOWN {check.id}: {check.cause} ({check.known_reason})"]

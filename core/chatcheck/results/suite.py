@@ -78,6 +78,8 @@ class Endpoint(_Stored):
     model: str = ""
     surface: str = "chat"
     embedded: bool = False
+    other_routes: dict[str, str] = {}
+    """In a chat run, for each other surface: `answers`, `missing`, or `fails: ` and how."""
 
 
 class Selection(_Stored):

@@ -152,3 +152,43 @@ def _(sent: Json, call: Call) -> None:
     """Thinking of the type `adaptive`, which Claude Code always asks for, gets 400."""
     if isinstance(thinking := sent.get("thinking"), dict) and thinking.get("type") == "adaptive":
         raise ApiError(400, "thinking.type must be 'enabled' or 'disabled'.", "thinking")
+
+
+@switch("messages-stop-event-missing", "fault", STEPS)
+def _(steps: Iterator[Json], call: Call) -> Iterator[Json]:
+    """A stream closes without message_stop."""
+    return (step for step in steps if step["type"] != "message_stop")
+
+
+@switch("messages-stop-sequence-unreported:unnamed", "fault", RESULT)
+def _(message: Json, call: Call) -> None:
+    """stop_reason is `stop_sequence`, but the matched string is null."""
+    message["stop_sequence"] = None
+
+
+@switch("messages-cap-optional", "grey", SENT)
+def _(sent: Json, call: Call) -> None:
+    """A request without max_tokens is answered."""
+    sent.setdefault("max_tokens", 64)
+
+
+@switch("messages-text-after-result-dropped", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """In a turn that has a tool_result, the other blocks never reach the model."""
+    for message in listed(sent, "messages"):
+        results = [b for b in listed(message, "content") if b.get("type") == "tool_result"]
+        if results:
+            message["content"] = results
+
+
+@switch("messages-count-far-off", "grey", SENT)
+def _(sent: Json, call: Call) -> None:
+    """count_tokens counts each message three times."""
+    if call.path.endswith("/count_tokens"):
+        sent["messages"] = listed(sent, "messages") * 3
+
+
+@switch("messages-thinking-switch-ignored", "grey", SENT, implies=("thinking",))
+def _(sent: Json, call: Call) -> None:
+    """The model thinks though `thinking` is disabled."""
+    sent.pop("thinking", None)

@@ -4,9 +4,10 @@ import secrets
 from collections.abc import Iterator
 from functools import partial
 
-from chatcheck.reference.call import ApiError, Call, Json
+from chatcheck.reference.call import Answered, ApiError, Call, Json, json_response
 from chatcheck.reference.job import Job
-from chatcheck.reference.seams import JOB, RESULT, SENT, STEP, STEPS
+from chatcheck.reference.responses.store import store_of
+from chatcheck.reference.seams import ARRIVAL, EVENTS, JOB, RESULT, SENT, STEP, STEPS
 from chatcheck.reference.switches import registry
 from chatcheck.reference.switches.shared import listed
 
@@ -128,6 +129,7 @@ def _(sent: Json, call: Call) -> None:
             tool["tools"] = []
 
 
+<<<<<<< HEAD
 @switch("responses-namespace-dropped:from-the-call", "fault", STEP)
 def _(step: Json, call: Call) -> None:
     """A streamed call of a tool in a namespace doesn't name the namespace."""
@@ -139,3 +141,85 @@ def _(step: Json, call: Call) -> None:
 def _(response: Json, call: Call) -> None:
     """input_tokens_details is `{}`."""
     response["usage"]["input_tokens_details"] = {}
+=======
+@switch("responses-event-line-wrong", "fault", EVENTS)
+def _(events: Iterator[bytes], call: Call) -> Iterator[bytes]:
+    """Every `event:` line says response.chunk."""
+    return (b"event: response.chunk\n" + each.partition(b"\n")[2] for each in events)
+
+
+@switch("responses-created-missing", "fault", STEPS)
+def _(steps: Iterator[Json], call: Call) -> Iterator[Json]:
+    """A stream has no response.created."""
+    return (step for step in steps if step["type"] != "response.created")
+
+
+@switch("responses-done-item-empty", "fault", STEP)
+def _(step: Json, call: Call) -> None:
+    """A message's output_item.done has none of its text."""
+    if step["type"] == "response.output_item.done" and step["item"]["type"] == "message":
+        step["item"]["content"] = []
+
+
+@switch("responses-incomplete-without-reason", "fault", RESULT)
+def _(response: Json, call: Call) -> None:
+    """An incomplete response doesn't say why."""
+    response["incomplete_details"] = None
+
+
+@switch("responses-string-input-dropped", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """A bare string as the input becomes an empty message."""
+    if isinstance(sent.get("input"), str):
+        sent["input"] = ""
+
+
+@switch("responses-typed-system-dropped", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """A system message that spells out its type never reaches the model."""
+    for item in listed(sent, "input"):
+        if (item.get("type"), item.get("role")) == ("message", "system"):
+            item["content"] = ""
+
+
+@switch("responses-instructions-inherited", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """previous_response_id also brings the earlier instructions."""
+    if earlier := store_of(call).find(str(sent.get("previous_response_id"))):
+        sent.setdefault("instructions", earlier.response["instructions"])
+
+
+@switch("responses-stored-calls-forgotten", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """A stored conversation loses its calls, so that a result answers nothing."""
+    if earlier := store_of(call).find(str(sent.get("previous_response_id"))):
+        earlier.items = [item for item in earlier.items if item.get("type") != "function_call"]
+
+
+@switch("responses-unknown-id-ignored", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """An unknown previous_response_id starts a new conversation."""
+    if not store_of(call).find(str(sent.get("previous_response_id"))):
+        sent.pop("previous_response_id", None)
+
+
+@switch("responses-stored-without-output", "fault", ARRIVAL)
+def _(_arrived: Call, call: Call) -> None:
+    """GET gives a stored response with no output."""
+    if entry := store_of(call).find(call.path.rpartition("/")[2]):
+        entry.response = entry.response | {"output": []}
+
+
+@switch("responses-delete-ignored", "fault", ARRIVAL)
+def _(_arrived: Call, call: Call) -> None:
+    """DELETE gets 200, and the response stays."""
+    if call.method == "DELETE":
+        raise Answered(json_response({"object": "response", "deleted": True}))
+
+
+@switch("responses-stored-without-key", "fault", ARRIVAL, needs_key=True)
+def _(_arrived: Call, call: Call) -> None:
+    """Anyone may fetch a stored response."""
+    if call.method == "GET":
+        call.headers["authorization"] = f"Bearer {call.site.api_key}"
+>>>>>>> 76d19ed (Say in a chat run which other routes answer, and learn stream usage in one place)
