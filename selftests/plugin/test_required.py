@@ -4,9 +4,10 @@ import random
 
 import pytest
 
-from chatcheck.reference import running
+from chatcheck.reference import SWITCHES, running
 from chatcheck.reports.overview import can_we_ship
-from selftests.mutation.harness import KEY, check_names, deep_checks, node, run_suite
+from selftests.mutation.harness import KEY, deep_checks, node, run_suite
+from selftests.mutation.verdicts import EXPECTED
 from selftests.outage import OUTAGES, CutOff
 from selftests.stub import refused
 
@@ -41,9 +42,9 @@ def test_a_run_that_is_cut_off_exits_2_and_blames_no_feature(seed):
         "concurrent",
         "disconnect",
     )  # which the stand-between distorts
-    names = sorted(
-        name for name in check_names() - deep_checks() if not any(word in name for word in timed)
-    )
+    on_chat = {e.check for name, e in EXPECTED.items() if SWITCHES[name].surface == "chat"}
+    usual = {check.partition("[")[0] for check in on_chat} - deep_checks()
+    names = sorted(name for name in usual if not any(word in name for word in timed))
     checks = [node(name) for name in chance.sample(names, chance.choice([1, 5]))]
     with running("thinking", api_key=KEY) as server, CutOff(server.url) as between:
         assert run_suite(between.url, *checks, "-m", "not deep")[0] in (0, 2, 5)

@@ -21,9 +21,12 @@ def pytest_collection_modifyitems(
     config: pytest.Config, items: list[pytest.Item]
 ) -> Generator[None, None, None]:
     if (run := current_run(config)).runs_checks:
-        # A run has the checks of chat and of its own surface. Another surface's are not its own.
+        # A run has the checks of chat and of its own surface, and those that it asks for by name.
+        named = " ".join(config.args)
         wanted = {"chat", run.result.endpoint.surface}
-        items[:] = [item for item in items if wanted & set(_surfaces(item))]
+        items[:] = [
+            item for item in items if wanted & set(_surfaces(item)) or item.path.name in named
+        ]
     collected = list(items)
     names = Counter(map(_name, items))
     for item in items:
@@ -104,7 +107,9 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     run = current_run(item.config)
     if not run.runs_checks or _has(item, "recorded"):
         return
-    if (surface := run.result.endpoint.surface) not in _surfaces(item):
+    if (surface := run.result.endpoint.surface) not in (own := _surfaces(item)):
+        if "chat" not in own:
+            skip(f"This check runs with --chat-surface={own[0]}")
         skip(f"The {SURFACES[surface].title} API has nothing like what this check is about")
     if _has(item, "risky") and not item.config.getoption("chat_risky"):
         skip("This can take a server down, so it runs only with --chat-risky")

@@ -153,13 +153,10 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     result.judge_clients()
     result.stale_known = run.known.stale(result.checks)
     try:
-        session.config.hook.pytest_chatcheck_finish(run=run)
-        if (
-            result.endpoint.surface == "chat"
-            and result.counts(subject="server")
-            and not result.stopped
-        ):
+        on_chat = result.endpoint.surface == "chat"
+        if on_chat and result.counts(subject="server") and not result.stopped:
             result.endpoint.other_routes = other_routes(run.client)
+        session.config.hook.pytest_chatcheck_finish(run=run)
     except ChatcheckError as error:
         result.stopped = printable(str(error))
     except KeyboardInterrupt:
