@@ -657,7 +657,6 @@ token_ids_are_completed:
   completions-tokens-500: "token ids: HTTP 500"
 raw_prompt_gets_no_chat_template:
   completions-templated: wrapped in the chat template
-<<<<<<< HEAD
 openai_sdk_gets_through_a_session:
   own-message-rejected:sdk-fields: returns a tool's result is rejected
 langchain_gets_through_a_session:
@@ -674,7 +673,6 @@ claude_code_gets_through_a_session:
 claude_code_system_turn_reaches_the_model:
   messages-system-role-rejected: turn among the messages is rejected
   messages-system-role-dropped: turn among the messages never reaches the model
-=======
 responses_events_are_named:
   responses-event-line-wrong: "`event:` line differs"
 responses_stream_opens_and_ends:
@@ -746,4 +744,3 @@ every_part_of_a_reply_is_streamed_whole:
   messages-first-delta-lost: a stream loses
 own_switch_stops_the_thinking:
   messages-thinking-switch-ignored: still thinks
->>>>>>> 76d19ed (Say in a chat run which other routes answer, and learn stream usage in one place)

@@ -129,7 +129,6 @@ def _(sent: Json, call: Call) -> None:
             tool["tools"] = []
 
 
-<<<<<<< HEAD
 @switch("responses-namespace-dropped:from-the-call", "fault", STEP)
 def _(step: Json, call: Call) -> None:
     """A streamed call of a tool in a namespace doesn't name the namespace."""
@@ -141,7 +140,8 @@ def _(step: Json, call: Call) -> None:
 def _(response: Json, call: Call) -> None:
     """input_tokens_details is `{}`."""
     response["usage"]["input_tokens_details"] = {}
-=======
+
+
 @switch("responses-event-line-wrong", "fault", EVENTS)
 def _(events: Iterator[bytes], call: Call) -> Iterator[bytes]:
     """Every `event:` line says response.chunk."""
@@ -222,4 +222,3 @@ def _(_arrived: Call, call: Call) -> None:
     """Anyone may fetch a stored response."""
     if call.method == "GET":
         call.headers["authorization"] = f"Bearer {call.site.api_key}"
->>>>>>> 76d19ed (Say in a chat run which other routes answer, and learn stream usage in one place)
