@@ -15,7 +15,7 @@ from pathlib import Path
 from chatcheck.outcome import Outcome
 from chatcheck.reference import SWITCHES
 from selftests.mutation.harness import SERVER_LAYERS, deep_checks, run_against
-from selftests.mutation.verdicts import EXPECTED, SOUND, UNCHECKED, complaint
+from selftests.mutation.verdicts import EXPECTED, SOUND, complaint
 
 SOUND_ELSEWHERE = {f"{SOUND}-{surface}": surface for surface in ("responses", "messages")}
 
@@ -40,7 +40,7 @@ def main():
     names = options.switches or [
         *(f"{SOUND}-{take}" for take in range(20)),
         *SOUND_ELSEWHERE,
-        *(name for name in SWITCHES if name not in UNCHECKED),
+        *SWITCHES,
     ]
 
     results, complaints = {}, []

@@ -4,11 +4,9 @@ import pytest
 
 from chatcheck.reference import SWITCHES
 from selftests.mutation.harness import check_names, node, run_against
-from selftests.mutation.verdicts import DESERVED, EXPECTED, UNCHECKED
+from selftests.mutation.verdicts import DESERVED, EXPECTED
 
-FAULTS = [
-    name for name, switch in SWITCHES.items() if switch.kind in DESERVED and name not in UNCHECKED
-]
+FAULTS = [name for name, switch in SWITCHES.items() if switch.kind in DESERVED]
 
 
 @pytest.mark.parametrize("fault", FAULTS)

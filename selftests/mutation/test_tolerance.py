@@ -69,6 +69,12 @@ def test_a_gateway_is_no_fault(modes):
     assert len(result.findings) == FINDINGS_ALLOWED.get(modes[0], 0), findings(result)
 
 
+@pytest.mark.parametrize("oddity", ["responses-error-event", "responses-error-event:nested"])
+def test_an_error_event_of_either_shape_is_no_failure(oddity):
+    result = run_against([oddity], [node("stream_over_the_context_is_refused_before_it_starts")])
+    assert [check.outcome for check in result.checks] in (["pass"], ["warn"])
+
+
 def test_no_check_of_a_refused_feature_passes():
     result = run_against(["clean-refusal-of-a-feature:tools"])
     assert {check.outcome for check in result.checks if check.feature == "tools"} == {"unsupported"}

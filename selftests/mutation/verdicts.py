@@ -39,8 +39,6 @@ def _read_expectations():
 
 EXPECTED = dict(_read_expectations())
 DESERVED = {"fault": Outcome.FAIL, "grey": Outcome.WARN}
-# Delete this, and its uses, once every fault of Responses and Messages is in expected.yaml.
-UNCHECKED = {name for name, each in SWITCHES.items() if each.surface != "chat"} - EXPECTED.keys()
 
 
 def complaint(name, result):

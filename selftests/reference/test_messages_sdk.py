@@ -132,8 +132,8 @@ def test_a_picture_is_seen_in_a_message_and_in_a_result(ask, red_png):
     source = {"type": "base64", "media_type": "image/png", "data": red_png}
     picture = [{"type": "image", "source": source}]
     history = [user("Look."), {"role": "assistant", "content": [USE]}]
-    assert "red" in ask(picture).content[0].text
-    assert "red" in ask(messages=[*history, user([RESULT | {"content": picture}])]).content[0].text
+    assert ask(picture).content[0].text == "Red."
+    assert ask(messages=[*history, user([RESULT | {"content": picture}])]).content[0].text == "Red."
 
 
 def test_cached_tokens_are_counted_apart(client, ask, request):

@@ -105,8 +105,8 @@ def test_a_picture_is_seen_in_a_message_and_in_a_result(ask, red_png):
     picture = [{"type": "input_image", "image_url": f"data:image/png;base64,{red_png}"}]
     call = {"type": "function_call", "call_id": "call_1", "name": "look", "arguments": "{}"}
     result = {"type": "function_call_output", "call_id": "call_1", "output": picture}
-    assert "red" in ask([{"role": "user", "content": picture}]).output_text
-    assert "red" in ask([{"role": "user", "content": "Look."}, call, result]).output_text
+    assert ask([{"role": "user", "content": picture}]).output_text == "Red."
+    assert ask([{"role": "user", "content": "Look."}, call, result]).output_text == "Red."
 
 
 def test_logprobs_spell_the_answer(ask):

@@ -1,4 +1,8 @@
-"""Each switch of /v1/responses and /v1/messages shows on the wire, and only on its own route."""
+"""The switches of /v1/responses and /v1/messages show on the wire, and only on their own route.
+
+A fault is seen by the check that catches it, in the mutation tests. An oddity that did nothing
+would pass those, so each is seen here.
+"""
 
 import functools
 import re
@@ -25,9 +29,6 @@ def responses(send):
     ask(stream=True, input='Say "So". weather', tools=[tool])
     ask(stream=True, max_output_tokens=5000)
     ask(max_output_tokens=2)
-    ask(text={"format": {"type": "json_schema", "name": "place", "schema": SCHEMA}})
-    ask(input=[ASSISTANT | {"content": [{"type": "output_text", "text": "Hi"}]}, USER])
-    ask(input="weather", tools=[{"type": "namespace", "name": "sky", "tools": [tool]}])
 
 
 def messages(send):
@@ -75,8 +76,8 @@ def test_the_sound_wire_is_repeatable(surface):
     assert wire.__wrapped__(surface) == wire(surface)
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_the_switch_changes_the_wire(name):
+@pytest.mark.parametrize("name", [n for n in NAMES if SWITCHES[n].kind not in ("fault", "grey")])
+def test_the_oddity_changes_the_wire(name):
     switch = SWITCHES[name]
     assert wire(switch.surface, name) != wire(switch.surface, *switch.implies)
 
