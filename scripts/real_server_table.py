@@ -1,9 +1,10 @@
 """Run the server checks against each real server, and rewrite the tables of docs/real-servers.md.
 
-    python scripts/real_server_table.py FOLDER [SERVER...] [--python PATH]
+    python scripts/real_server_table.py FOLDER [SERVER...] [--surface NAME] [--python PATH]
 
 FOLDER gets each server's result, and what the `curl` line of each failure gave when it was run
-again, for a person to confirm. The tables are made from all the results that FOLDER holds.
+again, for a person to confirm. The tables are made from all the results that FOLDER holds, so
+keep a folder for each surface.
 """
 
 import argparse
@@ -15,12 +16,13 @@ import real_servers
 
 from chatcheck.base.files import write_text
 from chatcheck.base.terminal import shorten
+from chatcheck.exchange import SURFACES
 from chatcheck.outcome import Outcome
 from chatcheck.results import CheckResult, SuiteResult
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "real-servers.md"
-MARK = "<!-- scripts/real_server_table.py writes the rest of this page. -->"
+MARK = "<!-- scripts/real_server_table.py writes"
 # Speed says more of the machine than of the server, and the deep checks have a table of their own.
 SERVER_CHECKS = "server and not performance and not deep"
 COLUMNS = {
@@ -32,8 +34,9 @@ COLUMNS = {
 }
 
 
-def measure(name: str, path: Path, python: Path | None) -> None:
+def measure(name: str, path: Path, python: Path | None, surface: str) -> None:
     lane = ["-q", "--tb=no", "-m", SERVER_CHECKS, "--chat-risky", f"--chat-json={path}"]
+    lane.append(f"--chat-surface={surface}")
     with real_servers.running(name, python=python) as server:
         subprocess.run([sys.executable, "-m", "pytest", *lane], env=server.environment(), cwd=ROOT)
 
@@ -96,14 +99,18 @@ def findings(results: dict[str, SuiteResult], outcome: Outcome) -> str:
     return _table("finding", list(results), dict(sorted(rows.items())))
 
 
-def write_tables(folder: Path) -> None:
+def write_tables(folder: Path, surface: str) -> None:
     paths = {title: folder / f"{name}.json" for name, title in COLUMNS.items()}
     results = {title: _read(path) for title, path in paths.items() if path.exists()}
+    mark = f"{MARK} the tables of {surface}. -->"
+    before, _, rest = PAGE.read_text(encoding="utf-8").partition(mark)
+    on = "" if surface == "chat" else f" on {SURFACES[surface].title}"
     parts = [
-        PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK + "\n",
-        f"## Outcomes\n\n{totals(results)}",
-        f"## Failures\n\n{findings(results, Outcome.FAIL)}",
-        f"## Warnings\n\n{findings(results, Outcome.WARN)}",
+        f"{before.rstrip()}\n\n{mark}\n",
+        f"## Outcomes{on}\n\n{totals(results)}",
+        f"## Failures{on}\n\n{findings(results, Outcome.FAIL)}",
+        f"## Warnings{on}\n\n{findings(results, Outcome.WARN)}",
+        *([rest[rest.index(MARK) :]] if MARK in rest else []),
     ]
     write_text(PAGE, "\n".join(parts))
 
@@ -116,14 +123,15 @@ def main() -> None:
         nargs="*",
         help=f"any of real_servers.py; the tables have, by default: {' '.join(COLUMNS)}",
     )
+    parser.add_argument("--surface", choices=SURFACES, default="chat")
     parser.add_argument("--python", type=Path, help="a Python with transformers[serving]")
     options = parser.parse_args()
     folder = options.folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
     for name in options.servers or COLUMNS:
-        for step in (measure, replay_failures):
-            step(name, folder / f"{name}.json", options.python)
-    write_tables(folder)
+        measure(name, folder / f"{name}.json", options.python, options.surface)
+        replay_failures(name, folder / f"{name}.json", options.python)
+    write_tables(folder, options.surface)
 
 
 if __name__ == "__main__":
