@@ -699,6 +699,8 @@ responses_typed_message_reaches_the_model[system]:
   responses-typed-system-dropped: system item of the type `message` never reaches
 previous_response_is_remembered:
   responses-previous-id-ignored: forgets what came before
+previous_turns_come_first:
+  responses-previous-turns-last: answers the earlier input
 previous_instructions_are_left_behind:
   responses-instructions-inherited: carries the earlier `instructions` over
 previous_call_can_be_answered:
@@ -742,5 +744,9 @@ cached_tokens_are_counted_once:
   messages-cache-counted-twice: counted twice
 every_part_of_a_reply_is_streamed_whole:
   messages-first-delta-lost: a stream loses
+every_part_of_a_reply_can_be_sent_back:
+  responses-history-rejected:reasoning: own reply with thoughts
+messages_blocks_suit_typed_clients:
+  messages-signature-missing: no `signature`
 own_switch_stops_the_thinking:
   messages-thinking-switch-ignored: still thinks

@@ -8,7 +8,7 @@ pytestmark = server_checks("contract", "audit", surfaces=["messages"], source=AN
 
 @pytest.fixture
 def answers(request, chat):
-    surfaces.vary_the_streams(chat)
+    surfaces.vary_the_replies(chat)
     return request.getfixturevalue("journal").valid
 
 
@@ -29,6 +29,12 @@ def test_messages_blocks_are_in_order(answers):
     """Each block starts under the next index, gets deltas of its own type, and stops. The SDK drops
     a delta that meets another block."""
     holds([messages.blocks_are_in_order, messages.blocks_take_turns], answers)
+
+
+def test_messages_blocks_suit_typed_clients(answers):
+    """A thought has a signature, and no text block is empty. A conversation with either breaks a
+    typed client, or the next provider."""
+    holds(messages.blocks_suit_typed_clients, answers)
 
 
 def test_messages_stop_reason_is_consistent(answers):

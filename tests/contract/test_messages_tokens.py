@@ -29,7 +29,7 @@ COUNTED = {
 
 @pytest.fixture
 def count(chat):
-    if (reply := surfaces.count_request(chat, "Hi")).refused and reply.status in (404, 405, 501):
+    if (reply := surfaces.count_request(chat, "Hi")).refused and "max_tokens" not in reply.problem:
         unsupported(f"There is no count_tokens route, which is optional (HTTP {reply.status})")
     return reply
 
@@ -75,20 +75,20 @@ def test_cached_tokens_are_counted_once(chat, alone):
     words = min(1100, (chat.client.settings.context_size or 4096) // 3)
     block = {"type": "text", "text": prompts.filler(words)}
 
-    def ask(take, **mark):
+    def ask(take, stream=False, **mark):
         system = {"role": "system", "content": [block | mark]}
         turns = [system, {"role": "user", "content": "Hi"}]
-        return chat.attempt(turns, max_tokens=2, patient=True, take=take)
+        return chat.attempt(turns, max_tokens=2, patient=True, take=take, stream=stream)
 
     replies = [chat.require_answer(ask(0), blame=False)]
     if (marked := ask(1, cache_control={"type": "ephemeral"})).refused:
         unsupported(f"The server refuses cache_control ({marked.problem})")
-    replies += [chat.require_answer(marked), ask(2, cache_control={"type": "ephemeral"})]
-    counts = [reply.search("usage.prompt_tokens") or 0 for reply in replies]
+    replies += [ask(2, stream, cache_control={"type": "ephemeral"}) for stream in (False, True)]
+    replies = [reply for reply in (*replies, marked) if reach.prompt_tokens(reply)]
+    require(len(replies) > 2, "Blocked by another finding: tokens aren't counted")
+    counts = [reach.prompt_tokens(reply) for reply in replies]
     message = "Cached tokens are counted twice: `input_tokens` includes the cache reads or writes"
     found = {"expected": "the same sum each time", "actual": counts}
     expect(max(counts) - min(counts) < words / 4, message, *replies[::-1], **found)
-    if not any(
-        reply.usage and reply.usage.prompt_tokens_details.cached_tokens for reply in replies
-    ):
+    if not any(reply.usage.prompt_tokens_details.cached_tokens for reply in replies):
         unsupported("The server reports no cache reads, which is optional")

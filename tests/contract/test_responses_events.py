@@ -8,7 +8,7 @@ pytestmark = server_checks("contract", "audit", surfaces=["responses"], source=O
 
 @pytest.fixture
 def answers(request, chat):
-    surfaces.vary_the_streams(chat)
+    surfaces.vary_the_replies(chat)
     return request.getfixturevalue("journal").valid
 
 

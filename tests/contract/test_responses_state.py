@@ -32,8 +32,10 @@ def stateful(chat):
 def kept(chat):
     """A response that can be fetched."""
     reply = state.stored(chat, "Hi", take="kept")
-    if (found := state.at_its_id(chat, "GET", reply)).refused:
-        unsupported(f"The server keeps no responses, which is optional (HTTP {found.status})")
+    if (found := state.at_its_id(chat, "GET", reply)).refused or (
+        found.json is None and found.status == 200
+    ):
+        unsupported("The server keeps no responses, which is optional")
     return reply
 
 
@@ -45,6 +47,15 @@ def expect_remembered(chat, reply, history, turn, **fields):
     found = {"expected": f"{wanted} input_tokens, as when it is spelled out", "actual": got}
     message = f"With previous_response_id, {turn} forgets what came before it"
     expect(got > wanted - surfaces.GROWTH, message, reply, whole, **found)
+    message = f"With previous_response_id, {turn} has more before it than was said"
+    # A server may bring back the earlier thoughts too.
+    expect(
+        got < wanted + surfaces.GROWTH or chat.quirks.room or chat.quirks.plain_fields,
+        message,
+        reply,
+        whole,
+        **found,
+    )
 
 
 @report("Blaizzy/mlx-vlm/issues/1046")
@@ -57,6 +68,23 @@ def test_previous_response_is_remembered(chat, stateful):
         expect_remembered(chat, second := state.following(chat, first, store=True), history, turn)
     history += [{"role": "assistant", "content": second.text}, GO_ON]
     expect_remembered(chat, state.following(chat, second), history, "a third turn")
+    expect_remembered(chat, state.following(chat, first, take=1), history[:-2], "a second branch")
+
+
+def test_previous_turns_come_first(chat, stateful):
+    """The earlier turns stand before the new input. Otherwise the model answers the old question
+    again."""
+    require_memory(chat)
+    first, question = state.stored(chat, PASSAGE), {"role": "user", "content": prompt("short")}
+    history = [*PASSAGE, {"role": "assistant", "content": first.text}, question]
+
+    def repeats(reply):
+        return reply.text.split()[:5] == first.text.split()[:5]
+
+    require(not repeats(chat.given(history)), "The model repeats its first answer anyway")
+    asked = (chat.given([question], previous_response_id=first.reply.id, take=n) for n in range(3))
+    message = "With previous_response_id, the model answers the earlier input, not the new"
+    expect(not all(map(repeats, asked)), message, expected=chat.given(history).text)
 
 
 def require_memory(chat):
@@ -126,23 +154,25 @@ def test_stored_response_can_be_fetched(chat, kept):
 
 
 @report("smg-project/smg/pull/916")
-def test_store_false_keeps_nothing(chat, kept):
-    """With `store: false`, a response can't be fetched afterwards. Users send it to keep their data
-    off the server."""
-    for reply in chat.both("Hi", store=False, answer_tokens=8):
-        found = state.at_its_id(chat, "GET", reply)
+def test_store_false_keeps_nothing(chat):
+    """With `store: false`, a response can't be fetched or continued. Users send it to keep their
+    data off the server."""
+    if not state.trace_of(chat, state.stored(chat, PASSAGE)):
+        unsupported("The server keeps no responses, which is optional")
+    for reply in chat.both(PASSAGE, store=False, answer_tokens=24):
+        found = state.trace_of(chat, reply)
         message = "A response is kept despite `store: false`"
-        expect(found.status != 200, message, found, reply, expected="HTTP 404", actual="HTTP 200")
+        expect(not found, message, found, reply, expected="HTTP 404", actual="HTTP 200")
 
 
 def test_deleted_response_is_gone(chat, kept):
     """After DELETE, a response can't be fetched. Users erase their data that way."""
-    reply = state.stored(chat, "Hi", take="deleted")
+    reply = state.stored(chat, PASSAGE, take="deleted")
     if (deleted := state.at_its_id(chat, "DELETE", reply)).refused:
         unsupported(f"The server can't delete a response (HTTP {deleted.status})")
     expect(deleted.status < 300, f"DELETE of a response fails: {cause_of(deleted)}", expected=200)
-    found = state.at_its_id(chat, "GET", reply)
-    expect(found.status != 200, "A deleted response can still be fetched", found, expected=404)
+    found = state.trace_of(chat, reply)
+    expect(not found, "A deleted response can still be fetched or continued", found, expected=404)
 
 
 def test_stored_response_needs_the_key(chat, chat_settings, kept):

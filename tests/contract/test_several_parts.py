@@ -1,8 +1,16 @@
 import pytest
 
-from chatcheck.invariants import symptoms
+from chatcheck.invariants import broken_by, symptoms
 from chatcheck.outcome import prefer, require, unsupported
-from chatcheck.probing import calls_of, expect_alike, prompt, report, server_checks, surfaces
+from chatcheck.probing import (
+    calls_of,
+    expect_alike,
+    in_both_modes,
+    prompt,
+    report,
+    server_checks,
+    surfaces,
+)
 
 pytestmark = server_checks("contract", surfaces=["responses", "messages"])
 
@@ -28,6 +36,21 @@ def test_every_part_of_a_reply_is_streamed_whole(chat):
         thought, text, calls = parts(ask())
         if bool(thought) + bool(text) + len(calls) > 1:
             expect_alike(chat, ask, parts, describe)
+
+
+def test_every_part_of_a_reply_can_be_sent_back(chat):
+    """The server takes its own items or blocks as history, thoughts included. Clients of these
+    APIs must send them back unchanged."""
+    require(
+        chat.attempt(surfaces.after(chat.short()), max_tokens=2).ok,
+        "Blocked by another finding: even its plainest reply is refused",
+    )
+    for ask in surfaces.several_parts(chat):
+        for reply in (reply for reply in in_both_modes(ask) if not broken_by(reply)):
+            offer = {"tools": reply.request.get("tools", ...)}
+            own = f"The server's own reply with {'thoughts' if reply.reasoning else 'calls'}"
+            next_turn = chat.attempt(surfaces.after(reply), max_tokens=2, **offer)
+            chat.expect_answer(next_turn, f"{own}, sent back as history,")
 
 
 @pytest.mark.feature("reasoning")

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from chatcheck.exchange import Exchange
-from chatcheck.exchange.surface.chat_form import Json, as_object, as_text
+from chatcheck.exchange.surface.chat_form import Json, as_object, as_text, objects
 from chatcheck.invariants.definition import Problems, invariant
 from chatcheck.invariants.native import events_of, misnamed_events
 from chatcheck.invariants.reading import is_begun_stream, is_whole_stream, mode
@@ -123,6 +123,16 @@ def stop_reason_is_consistent(reply: Exchange) -> Problems:
     forced = reply.request.get("tool_choice", "auto") != "auto"
     if forced and reply.tool_calls and reason == "end_turn":
         yield f"A forced tool call ends with `end_turn`, not `tool_use`, {mode(reply)}"
+
+
+@law("a signature for each thought, and no empty text beside a call", outcome=Outcome.WARN)
+def blocks_suit_typed_clients(reply: Exchange) -> Problems:
+    """A thought's signature comes last in a stream, so only a plain reply must have the field."""
+    for block in objects(as_object(reply.json).get("content")):
+        if block.get("type") == "thinking" and "signature" not in block:
+            yield "A thinking block has no `signature`, which typed clients require"
+        elif block.get("type") == "text" and block.get("text") == "" and reply.tool_calls:
+            yield "An empty text block stands beside a call, and Anthropic refuses it as history"
 
 
 def _counts(reply: Exchange, name: str) -> list[Any]:

@@ -117,7 +117,8 @@ def deltas_add_up(reply: Exchange) -> Problems:
     for item in Walk(events_of(reply)).items:
         if item.closing is None:
             continue
-        yield from _changes(item, item.opening | {"id": None}, item.closing, "`output_item.done`")
+        placed = {"id": None} if item.closing.get("id") else {}  # another id is a finding already
+        yield from _changes(item, item.opening | placed, item.closing, "`output_item.done`")
         for name, noun in _TEXTS.items():
             sent, whole = item.streamed(name), _whole(item.closing, name)
             # A thought may be kept out of the stream, or out of its item.

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from chatcheck.api_client import Prompt
 from chatcheck.exchange import Exchange
 from chatcheck.outcome import unsupported
+from chatcheck.probing import reach
 from chatcheck.probing.chat import Chat
 
 
@@ -22,8 +23,18 @@ def following(chat: Chat, earlier: Exchange, prompt: Prompt = "Go on.", **fields
 def require_state(chat: Chat) -> None:
     reply = following(chat, stored(chat, "Hi"))
     if reply.refused:
-        unsupported(f"The server keeps no responses, which is optional (HTTP {reply.status})")
+        unsupported("The server keeps no responses, which is optional")
 
 
 def at_its_id(chat: Chat, method: str, reply: Exchange, **options: Any) -> Exchange:
     return chat.endpoint.http(method, f"/v1/responses/{quote(reply.reply.id, safe='')}", **options)
+
+
+def trace_of(chat: Chat, reply: Exchange) -> Exchange | None:
+    """Proof that the server still has a response: it is shown, or a next turn builds on it."""
+    if (shown := at_its_id(chat, "GET", reply)).status == 200 and shown.search(
+        "id"
+    ) == reply.reply.id:
+        return shown
+    going_on = chat.invalid("Go on.", previous_response_id=reply.reply.id)
+    return going_on if reach.prompt_tokens(going_on) > reach.prompt_tokens(reply) > 0 else None

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from chatcheck.api_client import Prompt
+from chatcheck.api_client.agent import own_message
 from chatcheck.exchange import Exchange, encode_json
 from chatcheck.exchange.surface.chat_form import as_object, without
 from chatcheck.outcome import Conclusion, expect, require
 from chatcheck.probing import prompts, reach
-from chatcheck.probing.chat import Chat
+from chatcheck.probing.chat import Chat, in_both_modes
 from chatcheck.probing.tools import TWO_TOOLS, Tools
 
 KEY_HEADERS = ("x-api-key", "Authorization")
@@ -28,13 +29,22 @@ def several_parts(chat: Chat) -> Iterator[Callable[..., Exchange]]:
         yield functools.partial(chat.thinking, prompts.prompt("short"))
 
 
-def vary_the_streams(chat: Chat) -> None:
-    """Whatever else was selected, let the run have streams of each kind of item or block."""
+def vary_the_replies(chat: Chat) -> None:
+    """Whatever else was selected, let the run have replies with each kind of item or block."""
     cut = functools.partial(chat.given, prompts.echo(prompts.text("passage")), max_tokens=5)
     asks: list[Callable[..., Exchange]] = [cut, *several_parts(chat)]
     for ask in asks:
         with contextlib.suppress(Conclusion):
-            ask(stream=True)
+            in_both_modes(ask)
+
+
+def after(reply: Exchange) -> list[dict[str, Any]]:
+    """The conversation, with this reply and what a client would send next."""
+    results = [
+        {"role": "tool", "tool_call_id": c.id, "content": "Sunny."} for c in reply.tool_calls
+    ]
+    next_turn = results or [{"role": "user", "content": "Go on."}]
+    return [*reply.request["messages"], own_message(reply), *next_turn]
 
 
 def as_written(chat: Chat, *, left_out: str = "", **fields: Any) -> Exchange:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from chatcheck import tracing
+from chatcheck.base import urls
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.terminal import shorten
 from chatcheck.validators.answer import Situation
@@ -145,7 +146,15 @@ def judge_warning(settings: "Settings") -> str | None:
     if judging.api_model and settings.api_model:
         same = judging.api_model.lower() == settings.api_model.lower()
     else:
-        same = len({s.chat_url.replace("localhost", "127.0.0.1") for s in (judging, settings)}) == 1
+        same = (
+            len(
+                {
+                    urls.of_surface(s.chat_url, "chat").replace("localhost", "127.0.0.1")
+                    for s in (judging, settings)
+                }
+            )
+            == 1
+        )
     return (
         "The judge is the model under test, and models favour their own answers" if same else None
     )

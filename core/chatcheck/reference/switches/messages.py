@@ -192,3 +192,10 @@ def _(sent: Json, call: Call) -> None:
 def _(sent: Json, call: Call) -> None:
     """The model thinks though `thinking` is disabled."""
     sent.pop("thinking", None)
+
+
+@switch("messages-signature-missing", "grey", RESULT, implies=("thinking",))
+def _(message: Json, call: Call) -> None:
+    """A thinking block has no signature."""
+    for block in message["content"]:
+        block.pop("signature", None)

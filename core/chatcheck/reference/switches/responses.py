@@ -222,3 +222,19 @@ def _(_arrived: Call, call: Call) -> None:
     """Anyone may fetch a stored response."""
     if call.method == "GET":
         call.headers["authorization"] = f"Bearer {call.site.api_key}"
+
+
+@switch("responses-previous-turns-last", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """The earlier input is put after the new one."""
+    if earlier := store_of(call).find(str(sent.get("previous_response_id"))):
+        said = earlier.response["output"]
+        sent["input"] = [*listed(sent, "input"), *said, *earlier.items[: -len(said)]]
+        del sent["previous_response_id"]
+
+
+@switch("responses-history-rejected:reasoning", "fault", SENT, implies=("thinking",))
+def _(sent: Json, call: Call) -> None:
+    """A reasoning item in the input gets 400."""
+    if any(item.get("type") == "reasoning" for item in listed(sent, "input")):
+        raise ApiError(400, "The input has an item of an unknown type.", "input")
