@@ -612,6 +612,7 @@ other_texts_get_other_embeddings:
 embedding_batch_equals_its_texts_alone:
   embeddings-batch-shuffled: land on the wrong inputs
   embeddings-batch-shuffled:index-zero: indices of the vectors
+  embeddings-batch-shuffled:parts: indices of the vectors
   embeddings-batch-shuffled:only-first: count of vectors
   embeddings-null-values: in a batch holds null values
   embeddings-padding-pooled: differs from its vector alone
@@ -623,6 +624,8 @@ dimensions_sets_the_size:
 token_ids_are_embedded:
   embeddings-tokens-refused: refuse token lists
   embeddings-tokens-as-text: text of their digits
+flat_token_list_is_one_input:
+  embeddings-token-each: count of vectors
 long_text_is_embedded_whole:
   embeddings-truncated-silently: truncated silently
   embeddings-error-500:long: "a long text: HTTP 500"
@@ -653,6 +656,8 @@ echo_scores_the_prompt:
   completions-echo-ignored: echo is ignored
 completion_logprobs_are_parallel_lists:
   completions-logprobs-as-in-chat: not the parallel lists
+  completions-logprobs-no-alternatives: no alternatives
+  completions-logprobs-offsets-zero: text_offset
 token_ids_are_completed:
   completions-tokens-500: "token ids: HTTP 500"
 raw_prompt_gets_no_chat_template:

@@ -111,6 +111,9 @@ def test_completion_logprobs_are_parallel_lists(complete):
     reply = complete.scored(instead="logprobs")
     require(completions.text(reply), "The model wrote nothing after a raw prompt")
     audit([reply], completions.logprob_faults, "`tokens` and `token_logprobs`, of one length")
+    offsets = reply.search("choices[0].logprobs.text_offset") or []
+    rising = len(offsets) < 3 or (offsets == sorted(offsets) and offsets[0] < offsets[-1])
+    prefer(rising, "A completion's text_offset does not rise", reply, actual=offsets)
 
 
 @pytest.mark.slow

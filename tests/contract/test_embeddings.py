@@ -7,7 +7,7 @@ from chatcheck.probing import audit, embeddings, prompts, reach, report, server_
 
 pytestmark = server_checks("contract", feature="embeddings")
 
-TOKEN_IDS = list(range(2000, 2016))  # ordinary tokens in any vocabulary
+TOKEN_LISTS = [list(range(2000, 2008)), list(range(2008, 2016))]  # ordinary in any vocabulary
 ONE_EACH = "a vector of numbers for each input"
 
 
@@ -87,12 +87,23 @@ def test_dimensions_sets_the_size(embed):
 def test_token_ids_are_embedded(embed):
     """Lists of token ids are embedded as tokens. LangChain sends them by default."""
     sound(embed.batch(blame=False))
-    reply = embed.attempt(input=[TOKEN_IDS[:8], TOKEN_IDS[8:]])
+    reply = embed.attempt(input=TOKEN_LISTS)
     prefer(not reply.refused, "Embeddings refuse token lists", reply, actual=reply.problem)
     audit([embed.require_answer(reply, "token lists")], embeddings.flaws, ONE_EACH)
-    counted = reach.prompt_tokens(reply)
+    sent, counted = sum(map(len, TOKEN_LISTS)), reach.prompt_tokens(reply)
     message = "Token ids are embedded as the text of their digits"
-    expect(counted < 2 * len(TOKEN_IDS), message, reply, expected=len(TOKEN_IDS), actual=counted)
+    expect(counted < 2 * sent, message, reply, expected=sent, actual=counted)
+
+
+@pytest.mark.slow
+def test_flat_token_list_is_one_input(embed):
+    """A flat list of token ids is one input, with the vector that it gets in a list of lists.
+    Otherwise each token gets a vector, and clients keep the first."""
+    sound(embed.batch(blame=False))
+    [nested] = sound(embed("token lists", TOKEN_LISTS, blame=False))
+    audit([flat := embed("a flat list of token ids", TOKEN_LISTS[0])], embeddings.flaws, ONE_EACH)
+    alike = embeddings.are_alike(embeddings.vectors(flat)[0], embeddings.vectors(nested)[0])
+    expect(alike, "A flat token list gets another vector", flat, nested, expected="one vector")
 
 
 @pytest.mark.slow

@@ -128,6 +128,8 @@ def logprob_faults(reply: Exchange) -> Problems:
         lengths = {name: len(lists[name]) for name in names if lists.get(name)}
         if len(set(lengths.values())) > 1:
             yield "A completion's lists of logprobs differ in length", lengths
+        elif not any(lists.get("top_logprobs") or ()):
+            yield "A completion's logprobs have no alternatives", lists.get("top_logprobs")
 
 
 def echo_faults(reply: Exchange) -> Problems:

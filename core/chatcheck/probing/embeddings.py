@@ -19,9 +19,10 @@ Vector = list[float]
 
 _ALIKE = 0.99  # batching and quantised kernels move values slightly
 _IDENTICAL = 1 - 1e-9
-# Which text stands at each place of the batch. No rotation, reversal or sort keeps this order, and
-# it has over ten places, since indices are sometimes sorted as text.
-_PLACES = (1, 0, 2, 0, 1, 2, 2, 0, 2, 0, 0, 1)
+# Which text stands at each place of the batch. No rotation, reversal or sort keeps this order.
+# It has over 64 places, since servers cut a batch into parts, and then have to join them.
+_PLACES = (1, 0, 2, 0, 1, 2, 2, 0, 2, 0, 0, 1, *(2 * (place % 9 == 0) for place in range(53)), 1)
+_BATCH_SIZES = (len(_PLACES), 10, 3)  # some providers take only a few
 _ADVICE = ". If another model gives embeddings, name it in API_EMBEDDING_MODEL"
 
 
@@ -45,18 +46,17 @@ class Embedder(Route):
         broken = not blame and any(flaws(self.first))
         require(not broken, "Blocked by another finding: one text gets no sound vector")
 
-    def __call__(self, asked: str, given: object, **fields: Any) -> Exchange:
-        return self.require_answer(self.attempt(input=given, **fields), asked)
+    def __call__(self, asked: str, given: object, *, blame: bool = True, **fields: Any) -> Exchange:
+        return self.require_answer(self.attempt(input=given, **fields), asked, blame=blame)
 
     def alone(self, *, blame: bool = True) -> list[Exchange]:
         """A reply for each of the texts."""
-        replies = (self.attempt(input=text) for text in texts())
-        return [self.require_answer(reply, "a text", blame=blame) for reply in replies]
+        return [self("a text", text, blame=blame) for text in texts()]
 
     def batch(self, *, blame: bool = True) -> Exchange:
-        reply = self.attempt(input=[texts()[which] for which in _PLACES])
-        if reply.refused:  # some providers take only ten
-            reply = self.attempt(input=[texts()[which] for which in _PLACES[:3]])
+        for size in _BATCH_SIZES:
+            if not (reply := self.attempt(input=[texts()[at] for at in _PLACES[:size]])).refused:
+                break
         return self.require_answer(reply, "a batch", blame=blame)
 
     def _excuse_the_chat_model(self, blame: bool) -> None:
@@ -79,6 +79,10 @@ def cosine(first: Vector, second: Vector) -> float:
         return 0
     products = math.fsum(a * b for a, b in zip(first, second, strict=True))
     return products / (math.hypot(*first) * math.hypot(*second))
+
+
+def are_alike(first: Vector, second: Vector) -> bool:
+    return cosine(first, second) >= _ALIKE
 
 
 def are_identical(first: Vector, second: Vector) -> bool:
@@ -135,7 +139,7 @@ def base64_faults(reply: Exchange, floats: Vector) -> Problems:
         decoded = [value for (value,) in struct.iter_unpack("<f", base64.b64decode(encoded))]
     except (ValueError, struct.error):
         decoded = []
-    if _flaw_of(decoded) or cosine(decoded, floats) < _ALIKE:
+    if _flaw_of(decoded) or not are_alike(decoded, floats):
         yield "base64 does not hold the vector as little-endian float32", decoded[:4]
 
 

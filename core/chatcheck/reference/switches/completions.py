@@ -52,6 +52,20 @@ def _(body: Json, call: Call) -> None:
             choice["logprobs"] = {"content": [{"token": t, "logprob": p} for t, p in pairs]}
 
 
+@switch("completions-logprobs-no-alternatives", "fault", COMPLETION)
+def _(body: Json, call: Call) -> None:
+    """top_logprobs is null."""
+    for lists in _logprobs(body):
+        lists["top_logprobs"] = None
+
+
+@switch("completions-logprobs-offsets-zero", "grey", COMPLETION)
+def _(body: Json, call: Call) -> None:
+    """Every text_offset is 0."""
+    for lists in _logprobs(body):
+        lists["text_offset"] = [0] * len(lists["tokens"])
+
+
 @switch("completions-prompts-joined", "fault", COMPLETION_REQUEST)
 def _(body: Json, call: Call) -> None:
     """Several prompts are joined, and give one choice."""

@@ -66,6 +66,13 @@ def _(reply: Json, call: Call) -> None:
         entry["index"] = 0
 
 
+@switch("embeddings-batch-shuffled:parts", "fault", EMBEDDINGS)
+def _(reply: Json, call: Call) -> None:
+    """A batch is cut into parts of 32, and the index starts anew in each."""
+    for entry in reply["data"]:
+        entry["index"] %= 32
+
+
 @switch("embeddings-batch-shuffled:only-first", "fault", VECTORS)
 def _(vectors: Vectors, call: Call) -> Vectors:
     """Only the first input is embedded."""
@@ -127,7 +134,15 @@ def _(body: Json, call: Call) -> None:
 def _(body: Json, call: Call) -> None:
     """Token ids are embedded as the text of their digits."""
     if _has_ids(body):
-        body["input"] = [str(item) for item in _items(body)]
+        items = _items(body)
+        body["input"] = list(map(str, items if isinstance(items[0], list) else [items]))
+
+
+@switch("embeddings-token-each", "fault", EMBEDDING_REQUEST)
+def _(body: Json, call: Call) -> None:
+    """A flat list of token ids is taken for a batch."""
+    if _has_ids(body):
+        body["input"] = [item if isinstance(item, list) else [item] for item in _items(body)]
 
 
 @switch("embeddings-truncated-silently", "fault", EMBEDDING_REQUEST)
@@ -161,6 +176,13 @@ def _(body: Json, call: Call) -> None:
     """`dimensions` gets 400."""
     if "dimensions" in body:
         raise invalid("dimensions", "this model has one size")
+
+
+@switch("embeddings-batch-limit", "legal", EMBEDDING_REQUEST)
+def _(body: Json, call: Call) -> None:
+    """More than ten texts get 400."""
+    if not _has_ids(body) and len(_items(body)) > 10:
+        raise invalid("input", "expected at most 10 items")
 
 
 @switch("embeddings-batch-noise", "legal", VECTORS)
