@@ -54,7 +54,8 @@ class Agent(ABC):
         """Raises `Break` at the first step that the agent would not get through."""
         first = self._read(self.ask())
         self._need_to_arrive("The agent's instructions", "system", instructions=str)
-        self._need_to_arrive("The agent's tools", "second_tool", tools=self._described_tools)
+        if not first.calls:
+            self._need_to_arrive("The agent's tools", "second_tool", tools=self._described_tools)
         fields: Json = {} if first.calls else {"tool_choice": self.forced_choice}
         call = self._read(self.ask(**fields)) if self.ask(**fields).status == 200 else first
         self._need_same_as_plain(**fields)
@@ -112,7 +113,9 @@ class Agent(ABC):
     def _send(self, body: Json, take: object) -> Exchange:
         client = self._chat.client
         wire = encode_json({"model": client.settings.api_model} | body)
-        events = 6 * (ROOMY_TOKENS + self._chat.quirks.thinking_room) + 600
+        cap = body[self.cap_field]
+        # Under a huge cap only the status counts, so a model that rambles is soon cut off.
+        events = 600 + 6 * cap * (cap <= ROOMY_TOKENS + self._chat.quirks.thinking_room)
         limits = Limits(client.settings.long_seconds, client.settings.request_timeout, events)
         url, headers = client.url(self.shapes["path"]), self.shapes["headers"]
         probe = Probe(url, wire, headers=headers, limits=limits, valid=False, take=take)
@@ -149,8 +152,8 @@ class Agent(ABC):
         size, needed = self._chat.client.settings.context_size, self.shapes["prompt_tokens"]
         if size and size < needed:
             self._note(
-                f"Raise the context first: it holds {size:,} tokens, and the real first request"
-                f" has about {needed:,}"
+                f"But only with a larger context. It holds {size:,} tokens, and the real first"
+                f" request has about {needed:,}"
             )
 
 

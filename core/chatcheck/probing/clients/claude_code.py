@@ -39,9 +39,12 @@ class ClaudeCode(Agent):
 
     def run(self) -> None:
         super().run()
-        cap = self.shapes["max_tokens"]
-        if (reply := self.ask(prompts.prompt("short"), max_tokens=cap)).status != 200:
-            advice = "Raise the context, or lower CLAUDE_CODE_MAX_OUTPUT_TOKENS"
+        cap, size = self.shapes["max_tokens"], self._chat.client.settings.context_size
+        # Where the real prompt and cap don't fit together, the cap stands in for both.
+        both = cap + self.shapes["prompt_tokens"]
+        sent = both if size and size < both else cap
+        if (reply := self.ask(prompts.prompt("short"), max_tokens=sent)).status != 200:
+            advice = f"Raise the context to {both:,} tokens, or lower CLAUDE_CODE_MAX_OUTPUT_TOKENS"
             raise Break(f"Its max_tokens of {cap} is rejected\n{advice}", reply)
 
     def read_stream(self, reply: Exchange) -> Reading:

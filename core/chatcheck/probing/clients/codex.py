@@ -57,6 +57,8 @@ class Codex(Agent):
             raise Break(f"{reason}\n{_COST}", reply, outcome=Outcome.FAIL)
         if not calls:
             if self.are_alike(pair := self.padded_and_not(tools=offer)):
+                others = self.padded_and_not(tools=self._described_tools)
+                require(not self.are_alike(others), "Blocked by another finding: no tool arrives")
                 reason = "Tools in a namespace never reach the model"
                 raise Break(f"{reason}\n{_COST}", *pair, outcome=Outcome.FAIL)
             short, padded = map(reach.prompt_tokens, pair)

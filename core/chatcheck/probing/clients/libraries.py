@@ -75,7 +75,9 @@ class LibrarySession:
 
     def _call_tools(self) -> list[Ask]:
         """The ways that got a call out of the model, the one with the smallest tool last."""
-        if (first := self._tool_asker("weather", ["get_weather"])()).refused:
+        offer = [prompts.tool("get_weather")]
+        first = self._asker(prompt("weather"), tools=offer, answer_tokens=CALL_TOKENS)()
+        if first.refused:
             raise Break(f"The server refuses tools\n{first.problem}", first)
         self._read(first)
         if proof := are_dropped(self._chat, blame=False):
