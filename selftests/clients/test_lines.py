@@ -1,6 +1,9 @@
 """The line for each client: in reports, in the exit status, and in what a run costs."""
 
+import json
+
 import pytest
+import requests
 
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.comparison.checks import compare_suites
@@ -10,6 +13,7 @@ from chatcheck.reference import running
 from chatcheck.reports import pages, terminal
 from chatcheck.reports.changes_markdown import comparison_markdown
 from selftests.mutation.harness import KEY, ROOT, node, run_suite
+from selftests.stub import refused
 
 CLIENTS = ROOT / "tests/contract/test_clients.py"
 
@@ -53,6 +57,7 @@ def test_an_unknown_name_lists_the_clients():
         ("role-on-every-chunk", ["--chat-require=openai"], 1, "Required, and breaks: OpenAI SDK."),
         ("clean-refusal-of-a-feature:tools", ["--chat-require=langchain"], 1, "refuses tools"),
         ("no-responses-route", ["--chat-require=codex"], 1, "The server has no /v1/responses"),
+        ("no-messages-route", ["-k", "sdk"], 0, "breaks: The server has no /v1/messages"),
         ("responses-other-tools-rejected", ["--chat-require=codex"], 1, "Codex CLI    breaks"),
         ("messages-system-role-rejected", ["--chat-require=claude"], 0, "asks again without one"),
         ("messages-event-line-missing", ["--chat-require=claude"], 0, "without streaming"),
@@ -68,6 +73,21 @@ def test_a_small_context_is_remarked_on():
     with running(api_key=KEY) as server:
         result = run_suite(server.url, CLIENTS, "--chat-surface=responses")[1]
     assert "holds 4,096 tokens" in result.clients[2].reason
+
+
+def test_claude_codes_prompt_and_cap_must_fit_the_context_together(start_stub):
+    def like_vllm(request):
+        body = json.loads(request.body or "{}")
+        if body.get("max_tokens", 0) > 40_960:
+            return refused(400, "max_tokens is too large")
+        path = server.url + request.path.removeprefix("/v1")
+        reply = requests.request(request.command, path, data=request.body, timeout=20)
+        return reply.status_code, reply.content, {"Content-Type": reply.headers["Content-Type"]}
+
+    with running("large-context") as server:
+        arguments = [CLIENTS, "-k", "claude_code_gets", "--chat-surface=messages"]
+        result = run_suite(start_stub(like_vllm).url, *arguments, CONTEXT_SIZE="40960")[1]
+    assert "breaks: Its max_tokens of 32000 is rejected" in result.clients[3].sentence
 
 
 def test_one_cause_gives_one_finding_to_which_the_line_points():

@@ -150,12 +150,12 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         result.stopped = result.stopped or run.store.halted
     if session.exitstatus == pytest.ExitCode.INTERRUPTED and not session.shouldstop:
         result.stopped = result.stopped or _INTERRUPTED
-    result.judge_clients()
     result.stale_known = run.known.stale(result.checks)
     try:
         on_chat = result.endpoint.surface == "chat"
         if on_chat and result.counts(subject="server") and not result.stopped:
             result.endpoint.other_routes = other_routes(run.client)
+        result.judge_clients()
         session.config.hook.pytest_chatcheck_finish(run=run)
     except ChatcheckError as error:
         result.stopped = printable(str(error))

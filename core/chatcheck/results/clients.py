@@ -90,6 +90,9 @@ def _line(client: Client, result: "SuiteResult") -> ClientLine:
         if remark.breaks:
             reason, findings = _one_line(remark.reason), _findings(check, remark, result)
             return ClientLine(name=client.name, verdict="breaks", reason=reason, findings=findings)
+    if result.endpoint.other_routes.get(client.surface) == "missing":
+        reason = f"The server has no /v1/{client.surface}"
+        return ClientLine(name=client.name, verdict="breaks", reason=reason)
     if not own:
         alias = client.aliases[0]
         reason = f"Its checks were not selected. Run with -m client --chat-require={alias}"
