@@ -111,7 +111,7 @@ class Settings(BaseModel):
     @classmethod
     def _key(cls, value: SecretStr | None) -> SecretStr | None:
         key = _header_value(value).removeprefix("Bearer ") if value else ""
-        return None if is_placeholder_key(key) else SecretStr(key)
+        return None if _PLACEHOLDER_KEY.fullmatch(key) else SecretStr(key)
 
     @field_validator("api_headers", "app_headers", "api_extra_body", mode="before")
     @classmethod
@@ -206,10 +206,6 @@ class Settings(BaseModel):
         shared = {"api_ca_file", "request_timeout", "long_timeout", "log_level"}
         shared |= {"retry_attempts", "retry_min_wait", "retry_max_wait"}
         return Settings(api_base_url=url, api_key=key, **own, **self.model_dump(include=shared))
-
-
-def is_placeholder_key(key: str) -> bool:
-    return bool(_PLACEHOLDER_KEY.fullmatch(key))
 
 
 def _header_value(secret: SecretStr) -> str:

@@ -88,9 +88,8 @@ class Log:
                 return self._litellm(row)
             if "startedDateTime" in row or _has(row.get("request"), "postData"):
                 return self._har(row)
-            if "messages" in row or "input" in row:
-                return self._request(row)
-            return self._pair(next(filter(None, map(row.get, _REQUEST_KEYS)), None), row)
+            inner = "messages" not in row and next(filter(None, map(row.get, _REQUEST_KEYS)), None)
+            return self._pair(inner, row) if inner else self._request(row)
         except (LookupError, TypeError, AttributeError, ValueError):
             return Unread("a field of the entry is missing or malformed")
 

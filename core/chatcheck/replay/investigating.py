@@ -82,6 +82,10 @@ def _cause_of(sightings: list[Sighting]) -> Cause:
     return cause
 
 
+def _structure(body: Request, surface: str) -> frozenset[str]:
+    return traits_of(as_chat(body, surface)).structure
+
+
 def _traits(sighting: Sighting) -> frozenset[str]:
     traits = traits_of(as_chat(sighting.case.body, sighting.shown.proof[0].surface))
     marks = {mark for mark in traits.marks if not mark.endswith(("last message", "an argument"))}
@@ -112,10 +116,19 @@ def _shrink(cause: Cause, sender: Sender, allowance: int) -> None:
                 return shown
         return None
 
+    def is_no_stranger(body: Request) -> bool:
+        """Two user messages in a row, say, might be refused for a reason of their own."""
+        new = _structure(body, first.surface) - _structure(case.body, first.surface)
+        return not first.refused or all(trait.endswith(" last") for trait in new)
+
     tries = max(1, allowance - _FOR_CHECKING)
-    reduced = reduce(case.body, first.surface, shows, tries, _STEADYING if first.ok else ())
+    keep = _STEADYING if first.ok else ()
+    reduced = reduce(
+        case.body, first.surface, lambda x: is_no_stranger(x) and shows(x), tries, keep
+    )
+    sender.require_alive()  # a dead server would have "shown" it for every smaller request
     again = shows(reduced.request, TAKES)
-    sender.require_alive()  # or every smaller request would have "shown" it
+    sender.require_alive()
     shown = next((each for body, each in reversed(proofs) if body == reduced.request), None)
     if shown and (again or not case.both_ways):
         cause.reduced = reduced

@@ -5,7 +5,7 @@ import contextlib
 import functools
 import re
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from urllib.parse import unquote, urlsplit
 
 import aiohttp
@@ -15,13 +15,13 @@ from yarl import URL
 from chatcheck.api_client.transport import CONNECT_SECONDS, MAX_REPLY_BYTES, proxy_for, ssl_context
 from chatcheck.base import secrets, urls
 from chatcheck.base.errors import ChatcheckError
-from chatcheck.base.redaction import register_secret, scrub
+from chatcheck.base.redaction import MASK, register_secret, scrub
 from chatcheck.exchange import Exchange, Trouble
 from chatcheck.exchange.reply import parse_json
 from chatcheck.exchange.surface.chat_form import as_object
 from chatcheck.replay.routes import surface_at
 from chatcheck.replay.safety import CREDENTIAL_FIELDS
-from chatcheck.settings import Settings, is_placeholder_key
+from chatcheck.settings import Settings
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 64 * 2**20
@@ -33,6 +33,8 @@ _OF_ONE_HOP = {
 }
 _STORED = re.compile(r"content-type|user-agent|anthropic-(version|beta)|.*retry-after.*")
 _CARRIES_A_KEY = re.compile(r"authorization|api-?key|token$|secret|subscription-key")
+# Scrubbing a key such as `EMPTY` or `1234` from every body would damage the requests.
+_MAY_BE_A_WORD = re.compile(r".{0,7}|[A-Za-z]{8,11}|[0-9]{8,11}")
 _KEY_IN_THE_BODY = re.compile("|".join(f'"{name}"' for name in CREDENTIAL_FIELDS).encode())
 
 
@@ -93,7 +95,7 @@ class _Relay:
         finally:
             if surface:
                 exchange.surface, exchange.seconds = surface, time.perf_counter() - began
-                self._keep(_without_keys(exchange, request))
+                self._keep(_for_the_log(exchange, request))
 
     async def _relay(
         self, request: web.BaseRequest, url: str, exchange: Exchange, began: float
@@ -155,23 +157,28 @@ def _error(status: int, message: str) -> web.Response:
     return web.json_response({"error": error}, status=status)
 
 
-def _without_keys(exchange: Exchange, request: web.BaseRequest) -> Exchange:
+def _for_the_log(exchange: Exchange, request: web.BaseRequest) -> Exchange:
     """A body may repeat a key too, so the client's keys are scrubbed by value."""
-    exchange.request_headers = _stored(request.headers)
-    for name, value in [*request.headers.items(), *request.query.items()]:
-        if name.lower() == "key" or _CARRIES_A_KEY.search(name.lower().replace("_", "-")):
-            _register(value)
-    if _KEY_IN_THE_BODY.search(exchange.request_body):
-        fields = as_object(parse_json(exchange.request_body))
-        for secret in secrets.in_fields({name: fields.get(name) for name in CREDENTIAL_FIELDS}):
-            _register(secret)
+    exchange.request_headers, body = _stored(request.headers), exchange.body
+    for key in _keys_in(request, exchange.request_body):
+        if not _MAY_BE_A_WORD.fullmatch(key):
+            _register(key)
+        elif key and exchange.status >= 400:
+            body = body.replace(key.encode(errors="replace"), MASK.encode())
     if exchange.pieces:  # as one piece, it is scrubbed and stored many times faster
-        exchange.pieces = [(exchange.pieces[0][0], exchange.body)]
+        exchange.pieces = [(exchange.pieces[0][0], body)]
+    if exchange.trouble is Trouble.ABANDONED and exchange.stream and exchange.stream.done:
+        exchange.trouble = None  # many clients leave as soon as they have read the last event
     return exchange
 
 
-@functools.lru_cache(maxsize=1024)
-def _register(value: str) -> None:
-    for secret in secrets.in_header("authorization", value):
-        if not is_placeholder_key(secret):
-            register_secret(secret)
+def _keys_in(request: web.BaseRequest, body: bytes) -> Iterator[str]:
+    for name, value in [*request.headers.items(), *request.query.items()]:
+        if name.lower() == "key" or _CARRIES_A_KEY.search(name.lower().replace("_", "-")):
+            yield from secrets.in_header("authorization", value)
+    if _KEY_IN_THE_BODY.search(body):
+        fields = as_object(parse_json(body))
+        yield from secrets.in_fields({name: fields.get(name) for name in CREDENTIAL_FIELDS})
+
+
+_register = functools.lru_cache(maxsize=1024)(register_secret)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +17,7 @@ from chatcheck.settings import Settings
 
 FOUND_A_FAULT = 10
 """The judging process's exit status. A crash would give 1."""
-_OWN_START = b'{"format": 1, "kind": "exchange"'
+_OWN_START = re.compile(rb'\{"format": \d+, "kind": "exchange"')
 _MOST_WAITING_BYTES = 64 * 2**20
 
 
@@ -77,7 +78,7 @@ class Recording:
         """An earlier log is added to. Gives its lines, of which the last may have been cut."""
         file.seek(0)
         start = file.read(64)
-        if not (self._path.is_file() and _OWN_START.startswith(start[: len(_OWN_START)])):
+        if not (self._path.is_file() and (not start or _OWN_START.match(start))):
             raise ChatcheckError(f"{self._path} is no log of `chatcheck record`; name a new file")
         with contextlib.suppress(PermissionError):  # not every disk has modes
             self._path.chmod(0o600)

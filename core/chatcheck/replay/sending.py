@@ -7,7 +7,7 @@ from chatcheck.api_client import APIClient
 from chatcheck.api_client.outage import cause_of_loss, failed_pulse
 from chatcheck.api_client.transport import Limits
 from chatcheck.exchange import Exchange, Trouble, encode_json
-from chatcheck.invariants.reading import is_answer, is_busy
+from chatcheck.invariants.reading import cause_of, is_answer, is_busy
 from chatcheck.invariants.shrinking import Request
 from chatcheck.replay.safety import cap_of
 
@@ -85,7 +85,7 @@ class Sender:
         self._busy = self._busy + 1 if is_busy(reply) else 0
         self._timeouts += reply.trouble is Trouble.TIMEOUT
         if self._busy >= _MOST_BUSY:
-            raise Halt(f"a rate limit or overload refuses every request ({reply.problem})")
+            raise Halt(f"a rate limit or overload refuses every request ({cause_of(reply)})")
         if self._timeouts >= _MOST_TIMEOUTS:
             raise Halt(
                 f"{self._timeouts} requests timed out. For a slow server, raise LONG_TIMEOUT"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import string
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
@@ -36,7 +37,8 @@ _USUALLY_AFTER = {
     "assistant": ("user", "tool"),
     "tool": ("assistant", "tool"),
 }
-_EVERYDAY = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 .,:;!?-_()")
+_EVERYDAY = frozenset(string.ascii_letters + string.digits + " .,:;!?-_()")
+_ODD_AT_AN_END = frozenset(string.punctuation + string.whitespace) - set(".?!")
 _SEQUENCES = ("{{", "{%", "${", "```", "\\u", "\\n", "data:", "://", "\n\n", "\r\n", "   ")
 
 
@@ -61,9 +63,11 @@ def traits_of(request: Request) -> Traits:
             texts[f"`{name}`"].append(text)
     stop = request.get("stop")
     texts["`stop`"] += [x for x in (stop if isinstance(stop, list) else [stop]) if type(x) is str]
-    marks = {f"{mark} in {place}" for place, some in texts.items() for mark in _of_texts(some)}
+    marks: set[str] = set()
     for place, some in texts.items():
-        sizes.add(f"{_rounded(max(map(len, some), default=0))} characters in {place}")
+        if some:
+            marks.update(f"{mark} in {place}" for mark in _of_texts(some))
+            sizes.add(f"{_rounded(max(map(len, some)))} characters in {place}")
     sizes.add(f"{_rounded(sum(sum(map(len, some)) for some in texts.values()))} characters")
     sizes.add(f"{_rounded(len(messages))} messages")
     sizes.add(f"{_rounded(len(_dicts(request.get('tools'))))} tools")
@@ -208,10 +212,8 @@ def _of_schemas(name: str, document: str) -> tuple[frozenset[str], str]:
 
 
 def _of_texts(texts: list[str]) -> Iterator[str]:
-    for text in texts:
-        for end, character in (("first", text[:1]), ("last", text[-1:])):
-            if character.isascii() and not character.isalnum() and character not in ".?!":
-                yield f"{_kind_of(character)} {end}"
+    yield from (f"{_kind_of(x)} first" for x in {text[:1] for text in texts} & _ODD_AT_AN_END)
+    yield from (f"{_kind_of(x)} last" for x in {text[-1:] for text in texts} & _ODD_AT_AN_END)
     whole = " ".join(texts)
     odd = set(whole) - _EVERYDAY
     yield from map(_kind_of, odd)
@@ -230,7 +232,7 @@ def _named(markup: str) -> str:
 @lru_cache(maxsize=2**16)
 def _kind_of(character: str) -> str:
     category = unicodedata.category(character)
-    if category in ("Cc", "Cf", "Zs", "Zl", "Zp") or character in ";\ufffd":
+    if category in ("Cc", "Cf", "Zs", "Zl", "Zp") or character == "\ufffd":
         return f"U+{ord(character):04X}"
     if character.isascii():
         return f"`{character}`"
