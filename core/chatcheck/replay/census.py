@@ -20,6 +20,8 @@ AT_LEAST = 100
 """A log of few shapes still gives this many requests."""
 _MOST_TRAITS = 50_000
 _MOST_PAIRED = 40
+_RARE_TO_A_COMMON = 9
+"""So that a long tail of rare shapes leaves room for what most users send."""
 
 Shape = frozenset[str]
 Cue = tuple[str, bool, bool]
@@ -133,7 +135,11 @@ class Census:
             rarity = min(map(together.__getitem__, pairs(shape)), default=group.count)
             ranks.append(((rarity, 1, group.count), shape, group))
         ranks.sort(key=lambda each: each[0])
-        return [(name, group) for _, name, group in ranks]
+        ranked = [(name, group) for _, name, group in ranks]
+        commonest = sorted(self._shapes.items(), key=lambda each: -each[1].count)
+        for nth, common in enumerate(commonest[: len(ranked) // _RARE_TO_A_COMMON], 1):
+            ranked.insert(nth * (_RARE_TO_A_COMMON + 1) - 1, common)
+        return ranked
 
     def _put(self, entry: Entry) -> int:
         offset = self._store.seek(0, 2)

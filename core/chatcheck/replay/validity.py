@@ -15,8 +15,8 @@ from chatcheck.replay.safety import cap_of
 from chatcheck.replay.shapes import traits_of
 
 # Servers differ on what these may hold, and no invariant reads them.
-_UNCHECKED = {"metadata", "modalities", "reasoning_effort", "service_tier", "parallel_tool_calls"}
-_WITH_SCHEMAS = ("tools", "tool_choice", "response_format")
+_UNCHECKED = {"metadata", "modalities", "reasoning_effort", "service_tier"}
+_WITH_SCHEMAS = ("tools", "tool_choice", "parallel_tool_calls", "response_format")
 _WIDEST = Dialect(most_stops=64, longest_tool_name=128)
 _USUAL_CAP = 4096
 _UNPAIRED = {"a call with no result", "a result with no call"}
