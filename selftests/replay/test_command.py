@@ -159,11 +159,12 @@ def test_refusals_are_judged_by_what_the_request_was_owed(scripted):
         ask(n=-1),
         {"request": ask(seed=5), "response": completion()},
         {"request": ask(seed=5, user="a"), "response": REFUSAL[1]},
+        ask("Hi", seed=5),
     ]
     ended, result = replay(log)
     assert {each["code"]: each["lines"] for each in result["findings"]} == {
         "a_valid_request_is_refused_http_400": [2],
-        "a_request_that_was_answered_is_now_refused_http_400": [5],
+        "a_request_that_was_answered_is_now_refused_http_400": [5, 7],
     }
     assert [each["lines"] for each in result["unsupported"]] == [[3]]
     assert "refused, as in the log: 1 (line 6)" in ended.out

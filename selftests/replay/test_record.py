@@ -109,9 +109,15 @@ def test_drops_and_ctrl_c_lose_no_other_exchange():
             client, server = begin()
             client.close()
             assert server.recv(100) == b""
+            client, server = begin()
+            server.sendall(b"8\r\n[DONE]\n\n\r\n")
+            read_until(client, b"[DONE]\n\n\r\n")
+            client.close()  # as LangChain may, before the body has ended
+            assert server.recv(100) == b""
             begin()
-    assert [each.trouble for each in records()] == [Trouble.BROKEN, *[Trouble.ABANDONED] * 2]
-    assert recorder.said.count("FAIL") == 1
+    troubles = [each.trouble for each in records()]
+    assert troubles == [Trouble.BROKEN, Trouble.ABANDONED, None, Trouble.ABANDONED]
+    assert re.findall(r"FAIL line (\d)", recorder.said) == ["1", "3"]  # line 3 has no chunk
 
 
 def test_it_refuses_what_would_lose_a_file_or_loop():

@@ -84,6 +84,18 @@ class Cause:
         return filler + hint * bool(left)
 
 
+def merged(causes: list[Cause]) -> list[Cause]:
+    """A trigger that is refused is one cause, whether or not the log shows an answer to it."""
+    refusals = [x for x in causes if x.example.shown.breach.law == ACCEPTED and x.trigger]
+    proven = {x.trigger: x for x in refusals if x.example.case.before is Before.ANSWERED}
+    for cause in refusals:
+        if cause.example.case.before is not Before.ANSWERED and cause.trigger in proven:
+            for place in cause.lines.places:
+                proven[cause.trigger].lines.add(place)
+            causes = [each for each in causes if each is not cause]
+    return causes
+
+
 def unsent(like: Exchange, request: Request) -> Proof:
     """A `curl` line, with no reply."""
     blank = dataclasses.replace(like, request_body=encode_json(request), pieces=[])

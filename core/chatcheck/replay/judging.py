@@ -15,6 +15,8 @@ from chatcheck.invariants import (
     envelope,
     errors,
     finishing,
+    messages,
+    responses,
     streams,
     structured,
     text,
@@ -57,7 +59,7 @@ LAWS = {name_of(law): law.expected for law in invariants.EVERY} | {
 }
 """What each expects, by name."""
 _ABOUT_THE_FORM = [
-    *_laws_in(streams, clients, errors),
+    *_laws_in(streams, responses, messages, clients, errors),
     *(envelope.follows_the_schema, envelope.created_is_unix_seconds),
     *(finishing.reason_is_set, usage.adds_up),
 ]
@@ -122,7 +124,8 @@ def judge(reply: Exchange, before: Before = Before.UNKNOWN, *, verbatim: bool = 
     laws = [law for law in invariants.EVERY if valid or law in _ABOUT_THE_FORM]
     laws = [law for law in laws if verbatim or law in _ABOUT_THE_CONTENT]
     excused = list(_excused(reply))
-    if reply.refused or (reply.status == 200 and reply.reply.error and not (owed or valid)):
+    late_refusal = reply.status == 200 and reply.reply.error and not reply.text
+    if reply.refused or (late_refusal and (_is_too_long(reply) or not (owed or valid))):
         excused += [errors.spare_valid_requests, streams.runs_to_its_end]
         _judge_refusal(reply, before, owed, judgement)
     elif not (valid or owed):
@@ -160,8 +163,12 @@ def _excuse(reply: Exchange) -> str:
     return ""
 
 
+def _is_too_long(reply: Exchange) -> bool:
+    return reply.status == 413 or bool(_TOO_LONG.search(reply.error_message[:2000]))
+
+
 def _judge_refusal(reply: Exchange, before: Before, owed: bool, judgement: Judgement) -> None:
-    too_long = reply.status == 413 or bool(_TOO_LONG.search(reply.error_message[:2000]))
+    too_long = _is_too_long(reply)
     if before is Before.ANSWERED:
         message = f"A request that was answered is now refused{' as too long' * too_long}"
     elif owed and not too_long:

@@ -19,7 +19,7 @@ from chatcheck.outcome import Outcome
 from chatcheck.replay.census import MAX_SHAPES, Census
 from chatcheck.replay.examining import Case, Shown
 from chatcheck.replay.filler import Filler
-from chatcheck.replay.findings import Cause, Sighting
+from chatcheck.replay.findings import Cause, Sighting, merged
 from chatcheck.replay.formats import Entry, Log
 from chatcheck.replay.judging import Before, judge
 from chatcheck.replay.online import OnlineRun, Plan
@@ -114,7 +114,7 @@ def replay_online(
     replay.log |= {"not_sent": sample.held_back.as_json()}
     if run.fatal:
         replay.log["last_request"] = Filler().fill(parse_json(run.fatal.request_body))
-    _conclude(replay, sample.log, run.causes, run.laws, run.unjudged, reporting)
+    _conclude(replay, sample.log, merged(run.causes), run.laws, run.unjudged, reporting)
     replay.notes += run.changes.sentences()
     if not (run.answered or suite.stopped or suite.exit_status):
         suite.stopped = "No request of the log was answered"
