@@ -14,9 +14,10 @@ import time
 from statistics import quantiles
 
 import aiohttp
+import psutil
 from load_accuracy import BETWEEN_TOKENS, FIRST_TOKEN, TOKENS, serve
 
-STREAMS, ROUNDS, REQUESTS_A_ROUND = 64, 4, 4
+STREAMS, ROUNDS, REQUESTS_A_ROUND = 64, 3, 4
 BODY = {"model": "m", "messages": [{"role": "user", "content": "word " * 400}], "stream": True}
 
 
@@ -53,10 +54,14 @@ def main() -> None:
         ) as recorder:
             assert recorder.stdout
             ways: dict[str, list[float]] = {direct: [], recorder.stdout.readline().strip(): []}
+            process = psutil.Process(recorder.pid)
+            at_the_start = sum(process.cpu_times()[:2])
             try:
                 for _ in range(ROUNDS):
                     for url, times in ways.items():
                         times += asyncio.run(first_tokens(url))
+                each = (sum(process.cpu_times()[:2]) - at_the_start) / len(ways[direct])
+                print(f"CPU for a stream of {TOKENS} tokens: {each * 1000:.1f} ms")
             finally:
                 recorder.send_signal(signal.SIGINT)
                 print(recorder.communicate()[0].splitlines()[-1])

@@ -67,6 +67,14 @@ def test_a_sound_server_gives_no_finding_on_odd_and_invalid_requests(serve):
     assert "No verdict, too long for this server: 1 (line 8)" in ended.out
 
 
+@pytest.mark.parametrize("mode", ["fixed-sampling", "thinks-only-in-streams"])
+def test_what_a_provider_documents_is_unsupported_and_no_failure(serve, mode):
+    serve(f"provider-{mode}")
+    log = [ask(stream=True), ask(temperature=0), ask(temperature=0.5), ask(max_tokens=50)]
+    ended, result = replay(log)
+    assert (ended.status, result["findings"], bool(result["unsupported"])) == (0, [], True)
+
+
 def test_no_malformed_body_breaks_the_run(scripted):
     scripted(lambda body: (200, completion("tool_calls", tool_calls=[CALL], content="{}")))
     rng, junk = random.Random(1), [None, 0, -1.5, True, "", "x", [], [[]], [1], {}, {"type": []}]
@@ -129,8 +137,8 @@ def test_two_triggers_of_one_status_are_two_findings(scripted):
     assert {
         each["message"].partition("with ")[2]: each["lines"] for each in result["findings"]
     } == {
-        "`seed` above 1": [1, 4],
-        "`top_p` below 1": [3],
+        "`seed`": [1, 4],
+        "`top_p`": [3],
     }
 
 
@@ -171,6 +179,18 @@ def test_refusals_are_judged_by_what_the_request_was_owed(scripted):
     assert replay([ask(), ask(logprobs=True)])[0].status == 0
     assert replay([ask(), ask(logprobs=True)], "--strict")[0].status == 1
     assert replay([ask(n=-1)])[0].status == 2
+
+
+def test_a_refusal_does_not_shrink_into_another(scripted):
+    def respond(body):
+        if "tools" not in body and len(body["messages"]) > 1:
+            return 400, {"error": {"message": "A history of calls needs tools"}}
+        return "logprobs" in body and len(body["messages"]) > 1 and REFUSAL
+
+    scripted(respond)
+    ended, result = replay([ask(), long_talk(logprobs=True)])
+    assert (ended.status, result["findings"]) == (0, [])
+    assert {"tools", "logprobs"} < set(result["unsupported"][0]["request"])
 
 
 def test_changes_from_the_logged_replies_are_reported(scripted):

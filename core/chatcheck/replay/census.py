@@ -42,6 +42,8 @@ class Census:
         self._shapes: dict[Shape, _Group] = defaultdict(_Group)
         self._cues: dict[Cue, _Group] = defaultdict(_Group)
         self._all = _Group()
+        self._longest = _Group(), _Group()
+        """Of the most messages, and of the most bytes. Their `count` is that size."""
         self._store = tempfile.TemporaryFile()  # noqa: SIM115
         self._covered: set[Shape] = set()
         self.overflowed = False
@@ -65,8 +67,13 @@ class Census:
             groups.append((self._shapes[frozenset(map(sys.intern, shape))], self._per_shape))
         else:
             self.overflowed = True
-        key = int.from_bytes(hashlib.sha1(encode_json(entry.body)).digest()[:8])
+        key = int.from_bytes(hashlib.sha1(data := encode_json(entry.body)).digest()[:8])
         example = None
+        turns = len(entry.body["input" if entry.surface == "responses" else "messages"])
+        for group, size in zip(self._longest, (turns, len(data)), strict=True):
+            if size > group.count:
+                example = example or (key, self._put(entry))
+                group.count, group.examples = size, [example]
         for group, most in groups:
             group.count += 1
             kept = group.examples
@@ -128,7 +135,8 @@ class Census:
         for shape, group in self._shapes.items():
             for pair in pairs(shape):
                 together[pair] += group.count
-        ranks: list[tuple[tuple[int, ...], object, _Group]] = []
+        ranks: list[tuple[tuple[int, ...], object, _Group]]
+        ranks = [((1, 0, 1), "the longest", group) for group in self._longest]
         for cue, group in self._cues.items():
             ranks.append(((totals[cue[0]], 0, group.count), cue, group))
         for shape, group in self._shapes.items():

@@ -12,8 +12,8 @@ from chatcheck.replay.filler import Filler
 from chatcheck.replay.judging import ACCEPTED, OPTIONAL, Before
 from chatcheck.replay.reducing import Reduced
 from chatcheck.replay.result import Finding
-from chatcheck.replay.routes import as_chat
 from chatcheck.replay.scanning import Place
+from chatcheck.replay.shapes import in_words
 from chatcheck.replay.tally import Lines
 from chatcheck.replay.validity import is_everyday
 from chatcheck.results import Proof
@@ -45,12 +45,12 @@ class Cause:
         (breach, proof), case, reduced = self.example.shown, self.example.case, self.reduced
         law, outcome = breach.law, breach.outcome
         unproven = law == ACCEPTED and case.before is not Before.ANSWERED
-        if unproven and not is_everyday(as_chat(case.body, proof[0].surface)):
+        if unproven and not is_everyday(proof[0]):
             law, outcome = OPTIONAL, Outcome.WARN if strict else Outcome.UNSUPPORTED
         left = len(reduced.words_left) if reduced else 0
         shown = reduced if keep_text or left <= MOST_WORDS_SHOWN else None
         request = shown.request if shown else Filler().fill(case.body)
-        trigger = ", ".join(sorted(self.trigger)).replace("; ", ", ")
+        trigger = in_words(self.trigger).replace("; ", ", ")
         count = self.lines.count
         notes = [f"{count:,} request{'s' * (count > 1)}: {self.lines}", breach.advice, *self.notes]
         return Finding(

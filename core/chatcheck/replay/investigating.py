@@ -1,11 +1,12 @@
 """Confirms what a replay has seen, and shrinks a request for each cause."""
 
-import contextlib
+import re
 from collections.abc import Callable
+from difflib import SequenceMatcher
 
-from chatcheck.exchange import Exchange, Trouble
+from chatcheck.exchange import Exchange, Trouble, encode_json
 from chatcheck.invariants.shrinking import Request
-from chatcheck.replay.examining import TAKES, Shown, shown_again
+from chatcheck.replay.examining import TAKES, shown_again
 from chatcheck.replay.findings import Cause, Sighting
 from chatcheck.replay.reducing import reduce
 from chatcheck.replay.routes import as_chat
@@ -18,6 +19,9 @@ _FOR_CHECKING = 8
 _MOST_TRIGGERS = 4
 _MOST_TIMEOUTS = 2
 _STEADYING = ("temperature", "seed")
+_SIZE = re.compile(r"(?<=`) (below |above )?[01]$")
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
+_WORD = re.compile(r"[A-Za-z_]+|[^\W\d]")
 
 
 class Suspect:
@@ -82,56 +86,66 @@ def _cause_of(sightings: list[Sighting]) -> Cause:
     return cause
 
 
-def _structure(body: Request, surface: str) -> frozenset[str]:
-    return traits_of(as_chat(body, surface)).structure
-
-
 def _traits(sighting: Sighting) -> frozenset[str]:
     traits = traits_of(as_chat(sighting.case.body, sighting.shown.proof[0].surface))
     marks = {mark for mark in traits.marks if not mark.endswith(("last message", "an argument"))}
-    return (traits.structure | marks) - {"`store` as false"}
+    any_size = frozenset(_SIZE.sub("", trait) for trait in traits.structure)
+    return (any_size | marks) - {"`store` as false"}
 
 
 def _shrink(cause: Cause, sender: Sender, allowance: int) -> None:
-    seen = cause.example
-    case, code, first = seen.case, seen.shown.breach.code, seen.shown.proof[0]
     if allowance <= 0:
         cause.notes.append("The budget left no room to shrink it.")
         return
-    proofs: list[tuple[Request, Shown]] = [(case.body, seen.shown)]
-    timeouts = 0
+    seen, trials = cause.example, _Trials(cause.example, sender)
+    first, tries = seen.shown.proof[0], max(1, allowance - _FOR_CHECKING)
+    keep = _STEADYING if first.ok else ()
+    reduced = reduce(seen.case.body, first.surface, trials.shows, tries, keep)
+    sender.require_alive()  # a dead server would have "shown" it for every smaller request
+    again = trials.shows(reduced.request, TAKES)
+    sender.require_alive()
+    if again or not seen.case.both_ways:
+        shown = trials.proofs[encode_json(reduced.request)]
+        cause.reduced = reduced
+        cause.example = Sighting(seen.place, seen.case.with_body(reduced.request), shown)
+        unsteady = not again and sender.left.requests > 0 and not trials.timeouts
+        cause.notes += ["This request shows it only now and then."] * unsteady
 
-    def send(body: Request) -> Exchange:
-        nonlocal timeouts
-        reply = sender.send(body, survived=True)
-        timeouts += reply.trouble is Trouble.TIMEOUT
+
+class _Trials:
+    """Whether other requests show the fault of one sighting."""
+
+    def __init__(self, seen: Sighting, sender: Sender) -> None:
+        self.proofs = {encode_json(seen.case.body): seen.shown}
+        self.timeouts = 0
+        self._seen, self._sender, self._first = seen, sender, seen.shown.proof[0]
+
+    def shows(self, body: Request, takes: int = 1) -> bool:
+        if self.timeouts >= _MOST_TIMEOUTS or (self._first.refused and self._adds_a_trait(body)):
+            return False
+        case, code = self._seen.case.with_body(body), self._seen.shown.breach.code
+        try:
+            shown = shown_again(case, code, self._send, takes)
+        except OverBudget:
+            return False
+        if not shown or (self._first.refused and not _alike(self._first, shown.proof[0])):
+            return False
+        self.proofs[encode_json(body)] = shown
+        return True
+
+    def _adds_a_trait(self, body: Request) -> bool:
+        """Two user messages in a row, say, might be refused for a reason of their own."""
+        was, now = (as_chat(each, self._first.surface) for each in (self._seen.case.body, body))
+        new = traits_of(now).structure - traits_of(was).structure
+        return any(not trait.endswith(" last") for trait in new)
+
+    def _send(self, body: Request) -> Exchange:
+        reply = self._sender.send(body, survived=True)
+        self.timeouts += reply.trouble is Trouble.TIMEOUT
         return reply
 
-    def shows(body: Request, takes: int = 1) -> Shown | None:
-        with contextlib.suppress(OverBudget):
-            if timeouts < _MOST_TIMEOUTS and (
-                shown := shown_again(case.with_body(body), code, send, takes)
-            ):
-                proofs.append((body, shown))
-                return shown
-        return None
 
-    def is_no_stranger(body: Request) -> bool:
-        """Two user messages in a row, say, might be refused for a reason of their own."""
-        new = _structure(body, first.surface) - _structure(case.body, first.surface)
-        return not first.refused or all(trait.endswith(" last") for trait in new)
-
-    tries = max(1, allowance - _FOR_CHECKING)
-    keep = _STEADYING if first.ok else ()
-    reduced = reduce(
-        case.body, first.surface, lambda x: is_no_stranger(x) and shows(x), tries, keep
-    )
-    sender.require_alive()  # a dead server would have "shown" it for every smaller request
-    again = shows(reduced.request, TAKES)
-    sender.require_alive()
-    shown = next((each for body, each in reversed(proofs) if body == reduced.request), None)
-    if shown and (again or not case.both_ways):
-        cause.reduced = reduced
-        cause.example = Sighting(seen.place, case.with_body(reduced.request), shown)
-        unsteady = not again and sender.left.requests > 0 and not timeouts
-        cause.notes += ["This request shows it only now and then."] * unsteady
+def _alike(one: Exchange, other: Exchange) -> bool:
+    """Whether two refusals give one reason, apart from the numbers and values that they quote."""
+    gists = [_WORD.findall(_QUOTED.sub("", each.error_message[:600]))[:8] for each in (one, other)]
+    return SequenceMatcher(None, gists[0], gists[1]).ratio() >= 0.7

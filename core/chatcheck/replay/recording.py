@@ -36,7 +36,7 @@ class Recording:
             watcher = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-m", "chatcheck.replay.watching", str(lines + 1)),
                 stdin=asyncio.subprocess.PIPE,
-                start_new_session=True,  # after Ctrl-C it still has the last exchanges to judge
+                process_group=0,  # after Ctrl-C it still has the last exchanges to judge
             )
             assert watcher.stdin
             to_watcher, failed = watcher.stdin, asyncio.get_running_loop().create_future()

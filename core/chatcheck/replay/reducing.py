@@ -26,6 +26,7 @@ _NEEDED = {
     *("id", "call_id", "tool_use_id", "input", "input_schema", "output", "text", "schema"),
     *("json_schema", "image_url", "url", "source", "data", "media_type", "signature", "items"),
     *("input_audio", "format", "file", "file_data", "file_id", "video_url", "thinking"),
+    *("summary", "annotations", "status"),
 }
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from chatcheck.exchange import thoughts
 from chatcheck.exchange.reply import parse_json
+from chatcheck.exchange.surface.chat_form import objects
 from chatcheck.invariants import symptoms
 from chatcheck.invariants.shrinking import Request
 from chatcheck.replay.vocabulary import PUBLIC, SCHEMA_BASICS, SCHEMA_KEYWORDS
@@ -39,6 +40,7 @@ _USUALLY_AFTER = {
 }
 _EVERYDAY = frozenset(string.ascii_letters + string.digits + " .,:;!?-_()")
 _ODD_AT_AN_END = frozenset(string.punctuation + string.whitespace) - set(".?!")
+_JSON_SYNTAX = str.maketrans("", "", '{}[]"')
 _SEQUENCES = ("{{", "{%", "${", "```", "\\u", "\\n", "data:", "://", "\n\n", "\r\n", "   ")
 
 
@@ -47,43 +49,53 @@ class Traits(NamedTuple):
     """Its fields, roles, calls and schemas. Requests that share these have one shape."""
     marks: frozenset[str]
     """What is odd in its texts."""
-    sizes: frozenset[str]
+    hints: frozenset[str]
+    """What else may make it worth sending, such as its sizes. These are never shown."""
 
 
 def traits_of(request: Request) -> Traits:
     """Of any JSON object, however wrong a request it is."""
-    structure, sizes = set(_of_fields(request)), set[str]()
     texts: dict[str, list[str]] = defaultdict(list)
-    messages = _dicts(request.get("messages"))
-    structure.update(_of_messages(messages, texts))
+    messages, stop = objects(request.get("messages")), request.get("stop")
+    structure = {*_of_fields(request), *_of_messages(messages, texts)}
+    hints = set(_sizes(request, messages))
     for name in ("tools", "functions", "response_format"):
         if request.get(name):
             found, text = _of_schemas(name, json.dumps(request[name]))
-            structure |= found
+            structure |= found.structure
+            hints |= found.hints
             texts[f"`{name}`"].append(text)
-    stop = request.get("stop")
     texts["`stop`"] += [x for x in (stop if isinstance(stop, list) else [stop]) if type(x) is str]
+    hints.update(f"{x} in an id" for x in set("".join(texts["a call's id"])) if not x.isalnum())
+    hints.update(f"a call of {name[:64]}" for name in texts["a call's name"])
+    hints.add(f"{_rounded(sum(sum(map(len, some)) for some in texts.values()))} characters")
     marks: set[str] = set()
     for place, some in texts.items():
         if some:
             marks.update(f"{mark} in {place}" for mark in _of_texts(some))
-            sizes.add(f"{_rounded(max(map(len, some)))} characters in {place}")
-    sizes.add(f"{_rounded(sum(sum(map(len, some)) for some in texts.values()))} characters")
-    sizes.add(f"{_rounded(len(messages))} messages")
-    sizes.add(f"{_rounded(len(_dicts(request.get('tools'))))} tools")
-    sizes.add(
-        f"{_rounded(max((len(_dicts(m.get('tool_calls'))) for m in messages), default=0))} calls"
-    )
-    sizes |= {f"a cap of {_rounded(request[x])}" for x in _CAPS if type(request.get(x)) is int}
-    return Traits(frozenset(structure), frozenset(marks), frozenset(sizes))
+            hints.add(f"{_rounded(max(map(len, some)))} characters in {place}")
+    return Traits(frozenset(structure), frozenset(marks), frozenset(hints))
+
+
+def _sizes(request: Request, messages: list[dict[str, Any]]) -> Iterator[str]:
+    yield f"{max((len(objects(m.get('tool_calls'))) for m in messages), default=0)} calls at once"
+    for name, value in request.items():
+        if type(value) is list or (type(value) is int and name in (*_CAPS, "n", "top_logprobs")):
+            yield f"{_rounded(len(value) if type(value) is list else value)} of {name[:40]}"
+
+
+def in_words(traits: frozenset[str]) -> str:
+    """Without those that go with another, such as the call before a tool result."""
+    implied = {"a tool result last", "an assistant message with content as null"}
+    if "a tool result" in traits:
+        implied |= {"an assistant message", "`tool_calls` in an assistant message"}
+    telling = traits - implied
+    own = (x for x in telling if not any(x != other and x in other for other in telling))
+    return ", ".join(sorted(own))
 
 
 def _rounded(count: int) -> int:
     return 1 << count.bit_length() >> 1
-
-
-def _dicts(value: Any) -> list[dict[str, Any]]:
-    return [each for each in value if type(each) is dict] if type(value) is list else []
 
 
 def _word(value: Any) -> str:
@@ -130,7 +142,7 @@ def _of_messages(messages: list[dict[str, Any]], texts: dict[str, list[str]]) ->
         said = [content] if type(content) is str else []
         if content and type(content) is list:
             yield f"{who} in {'several parts' if len(content) > 1 else 'one part'}"
-            for part in _dicts(content):
+            for part in objects(content):
                 keys = sorted(part.keys() & PUBLIC - {"type", str(part.get("type"))})
                 yield " with ".join([f"a part of type {_word(part.get('type'))}", *keys])
                 said += [part["text"]] if type(part.get("text")) is str else []
@@ -147,7 +159,7 @@ def _of_messages(messages: list[dict[str, Any]], texts: dict[str, list[str]]) ->
         elif waiting:
             yield "a call with no result"
             waiting = []
-        if calls := _dicts(message.get("tool_calls")):
+        if calls := objects(message.get("tool_calls")):
             waiting = [str(call.get("id")) for call in calls]
             yield from ["text beside a call"] * any(said) + ["parallel calls"] * (len(calls) > 1)
             if not ids.isdisjoint(waiting) or len(set(waiting)) < len(waiting):
@@ -169,7 +181,7 @@ def _of_call(call: dict[str, Any], texts: dict[str, list[str]]) -> Iterator[str]
     if type(sent := function.get("arguments")) is not str or not sent:
         yield f"arguments as {_word(sent)}"
         return
-    texts["arguments"].append(sent)
+    texts["arguments"].append(sent.translate(_JSON_SYNTAX).strip())
     if type(arguments := parse_json(sent)) is not dict:
         yield "arguments that are no JSON object"
     elif not arguments:
@@ -178,14 +190,14 @@ def _of_call(call: dict[str, Any], texts: dict[str, list[str]]) -> Iterator[str]
         for value in arguments.values():
             if value and type(value) is str:
                 texts["an argument"].append(value)
-            elif not value or type(value) in (dict, list):
+            elif not value or type(value) is not int:
                 yield f"an argument as {_word(value)}"
 
 
 @lru_cache(maxsize=32)
-def _of_schemas(name: str, document: str) -> tuple[frozenset[str], str]:
+def _of_schemas(name: str, document: str) -> tuple[Traits, str]:
     """Most requests of a log offer the same tools."""
-    found, words = set(), []
+    found, hints, words = set[str](), set[str](), []
     level, depth = [json.loads(document)], 0
     while level:
         below: list[Any] = []
@@ -201,6 +213,8 @@ def _of_schemas(name: str, document: str) -> tuple[frozenset[str], str]:
                 if type(function := node.get("function")) is dict:
                     lacking = {"parameters", "description"} - function.keys()
                     found.update(f"a tool with no `{key}`" for key in lacking)
+                hints.update(f"{x} as {_word(node[x])} in {name}" for x in node.keys() & PUBLIC)
+                hints.update([f"the name {str(node.get('name'))[:64]}", f"depth {depth} in {name}"])
                 below += [*node, *node.values()]
             elif type(node) is list:
                 below += node
@@ -208,7 +222,7 @@ def _of_schemas(name: str, document: str) -> tuple[frozenset[str], str]:
                 words.append(node)
         level, depth = below, depth + 1
     found.update([f"deep nesting in `{name}`"] * (depth > 8))
-    return frozenset(found), " ".join(words)
+    return Traits(frozenset(found), frozenset(), frozenset(hints)), " ".join(words)
 
 
 def _of_texts(texts: list[str]) -> Iterator[str]:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from chatcheck.exchange import SURFACES
-from chatcheck.exchange.surface.chat_form import without
+from chatcheck.api_client.quirks import SWITCHES_OFF, names
+from chatcheck.exchange import SURFACES, Exchange
+from chatcheck.exchange.surface.chat_form import without, without_native
 from chatcheck.invariants.shrinking import Request
 from chatcheck.reference.call import ApiError
 from chatcheck.reference.job import MODEL
 from chatcheck.reference.validation import Dialect, validate
-from chatcheck.replay.safety import cap_of
+from chatcheck.replay.safety import CAP_FIELDS, cap_of
 from chatcheck.replay.shapes import traits_of
 
 # Servers differ on what these may hold, and no invariant reads them.
@@ -19,11 +20,10 @@ _UNCHECKED = {"metadata", "modalities", "reasoning_effort", "service_tier"}
 _WITH_SCHEMAS = ("tools", "tool_choice", "parallel_tool_calls", "response_format")
 _WIDEST = Dialect(most_stops=64, longest_tool_name=128)
 _USUAL_CAP = 4096
+_PROVIDERS_DEMAND = [*CAP_FIELDS, *(name for switch in SWITCHES_OFF for name in switch)]
 _UNPAIRED = {"a call with no result", "a result with no call"}
 _EVERYDAY = {
     *("`stream`", "`stream` as false", "`stream_options` (include_usage true)"),
-    *("`temperature` 0", "`temperature` 1", "`temperature` below 1"),
-    *("`top_p` 1", "`top_p` below 1", "`stop` as a list", "`stop` as text"),
     *("`store` as false", "`tools`", "`tool_choice` as auto", "the type array in `tools`"),
     *("a tool with no `description`", "a tool with no `parameters`"),
     *("`properties` as {} in `tools`", "`tool_calls` in an assistant message"),
@@ -55,8 +55,11 @@ def is_valid(request: Request, surface: str) -> bool:
     return _UNPAIRED.isdisjoint(traits_of(request).structure)
 
 
-def is_everyday(request: Request) -> bool:
-    """Whether it holds only what any client sends, so that no server can call it optional."""
+def is_everyday(refused: Exchange) -> bool:
+    """Whether its request holds only what any client sends, and no server can call optional."""
+    if any(names(refused, field) for field in _PROVIDERS_DEMAND):
+        return False
+    request = without_native(refused.request)
     traits = traits_of(request).structure
     usual = all(each in _EVERYDAY or each.startswith("an argument as") for each in traits)
     return usual and cap_of(request) <= _USUAL_CAP and _passes(request, Dialect())
