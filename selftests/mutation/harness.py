@@ -29,8 +29,8 @@ UNUSED_PLUGINS = [
 ]
 
 
-def run_suite(url, *arguments, **settings):
-    """The exit status, the result, and what was printed."""
+def run_suite(url, *arguments, jobs=1, **settings):
+    """The exit status, the result, and what was printed. Some switches count requests in order."""
     environment = {"API_BASE_URL": url, "API_KEY": KEY, "API_MODEL": "parrot", **QUICK, **settings}
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -39,6 +39,7 @@ def run_suite(url, *arguments, **settings):
     ):
         path = Path(folder, "result.json")
         options = ["-c", ROOT / "pytest.ini", f"--chat-json={path}", "-q", "--tb=line", "-s"]
+        options += [f"--chat-jobs={jobs}"] * bool(jobs)
         options += [f"-pno:{name}" for name in UNUSED_PLUGINS]
         status = pytest.main([str(each) for each in [*options, *arguments]])
         result = SuiteResult.model_validate(json.loads(path.read_text(encoding="utf-8")))

@@ -274,14 +274,20 @@ class APIClient:
             soon = (attempts[-1].retry_after or 0) <= LONGEST_RETRY_AFTER
             return retry_if is not None and retry_if(attempts[-1]) and soon
 
+        def has_tried_enough(_: object) -> bool:
+            last = attempts[-1]
+            our_doing = self.pacer.after_a_burst and last.throttled and not last.outage
+            return len(attempts) >= self.settings.retry_attempts and not our_doing
+
         def pause(state: tenacity.RetryCallState) -> float:
             least, most = self.settings.retry_min_wait, self.settings.retry_max_wait
             asked = attempts[-1].retry_after
-            return tenacity.wait_exponential(least, most)(state) if asked is None else asked
+            usual = tenacity.wait_exponential(least, most)(state) if asked is None else asked
+            return usual if len(attempts) < self.settings.retry_attempts else max(usual, 1)
 
         response = tenacity.Retrying(
             retry=tenacity.retry_if_result(worth_retrying),
-            stop=tenacity.stop_after_attempt(self.settings.retry_attempts),
+            stop=has_tried_enough,
             wait=pause,
             retry_error_callback=lambda state: state.outcome and state.outcome.result(),
         )(attempt)

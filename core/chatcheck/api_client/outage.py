@@ -19,6 +19,14 @@ def failed_pulse(client: APIClient) -> Exchange | None:
     )
 
 
+def failed_greeting(client: APIClient) -> Exchange | None:
+    """The same, after a single token has been tried first, since that is quicker."""
+    quick = client.chat("Hi", max_tokens=client.surface.least_cap)
+    if quick.ok:
+        return None
+    return quick if quick.trouble is Trouble.TIMEOUT else failed_pulse(client)
+
+
 def why_lost(client: APIClient) -> str:
     """Why even a minimal request fails, or nothing if the endpoint still takes one."""
     pulse = failed_pulse(client)

@@ -4,6 +4,8 @@ import threading
 import time
 from pathlib import Path
 
+_LONGEST_WINDOW = 65  # rate limits count by the minute
+
 
 class Pacer:
     """Hands out turns to threads and, through a shared file, to other processes."""
@@ -12,10 +14,19 @@ class Pacer:
         self._interval = 60 / per_minute if per_minute else 0.0
         self._file: Path | None = None
         self._next_turn = 0.0
+        self._burst_counts_until = 0.0
         self._lock = threading.Lock()
 
     def share_through(self, file: Path) -> None:
         self._file = file
+
+    def note_burst(self) -> None:
+        self._burst_counts_until = time.monotonic() + _LONGEST_WINDOW
+
+    @property
+    def after_a_burst(self) -> bool:
+        """Whether a rate limit may strike only because we have lately overlapped requests."""
+        return time.monotonic() < self._burst_counts_until
 
     def wait(self) -> None:
         if self._interval:

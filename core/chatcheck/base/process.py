@@ -42,6 +42,12 @@ def finishing() -> Iterator[None]:
         yield
 
 
+def wait_for(event: threading.Event) -> None:
+    """In short steps, since on Windows an endless wait ignores Ctrl-C."""
+    while not event.wait(0.2):
+        pass
+
+
 class _Unread:
     """A standard stream whose reader may leave, as `head` does."""
 

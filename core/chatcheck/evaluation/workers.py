@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from chatcheck import tracing
+from chatcheck.base.process import wait_for
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -61,8 +62,7 @@ def as_finished(
             if isinstance(result, BaseException):
                 raise result
             yield result
-        while not ready.wait(_POLL_SECONDS):
-            pass
+        wait_for(ready)
     finally:
         closed.set()
 

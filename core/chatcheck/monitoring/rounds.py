@@ -83,7 +83,8 @@ def _selection(arguments: Sequence[str]) -> list[str]:
 
 def _run_in(folder: Path, arguments: Sequence[str]) -> Round:
     result, log = folder / "result.json", folder / "output.txt"
-    command = [sys.executable, "-m", "chatcheck", "run", "-q", *_selection(arguments)]
+    command = [sys.executable, "-m", "chatcheck", "run", "-q", "--chat-jobs=1"]
+    command += _selection(arguments)
     with log.open("wb") as output:
         suite = subprocess.Popen(
             [*command, f"--chat-json={result}"],

@@ -20,6 +20,7 @@ _SUITE_PLUGINS = (
     "session",
     "collection",
     "verdicts",
+    "overlap",
     "fixtures",
     "clients",
     "summary",

@@ -107,6 +107,14 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     run = current_run(item.config)
     if not run.runs_checks or _has(item, "recorded"):
         return
+    keep_back(item)
+    if item.stash[CHECK].subject and run.store.halted and not _has(item, "audit"):
+        inconclusive(f"Not tried: {run.store.halted}")
+
+
+def keep_back(item: pytest.Item) -> None:
+    """Skip a check that is not for this run."""
+    run = current_run(item.config)
     if (surface := run.result.endpoint.surface) not in (own := _surfaces(item)):
         if "chat" not in own:
             skip(f"This check runs with --chat-surface={own[0]}")
@@ -115,5 +123,3 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
         skip("This can take a server down, so it runs only with --chat-risky")
     if _has(item, "model") and run.result.endpoint.embedded:
         skip("The embedded endpoint's model is a parrot, so there is nothing to judge")
-    if item.stash[CHECK].subject and run.store.halted and not _has(item, "audit"):
-        inconclusive(f"Not tried: {run.store.halted}")

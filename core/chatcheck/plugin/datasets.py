@@ -15,6 +15,7 @@ from chatcheck.evaluation.case import text_in
 from chatcheck.evaluation.runner import DEFAULT_CONCURRENCY
 from chatcheck.exchange import Exchange
 from chatcheck.outcome import fail, skip, warn
+from chatcheck.plugin.options import DEFAULT_JOBS
 from chatcheck.plugin.run import current_run, notes_of
 from chatcheck.probing.params import dataset_params as dataset_params
 from chatcheck.probing.params import scenario_params as scenario_params
@@ -34,7 +35,8 @@ def check_dataset(
     def check(dataset: Dataset | ChatcheckError, **options: Any) -> EvalReport:
         if isinstance(dataset, ChatcheckError):
             raise dataset
-        runner = EvalRunner(**{"concurrency": DEFAULT_CONCURRENCY, **options})
+        concurrency = min(DEFAULT_CONCURRENCY, request.config.option.chat_jobs or DEFAULT_JOBS)
+        runner = EvalRunner(**{"concurrency": concurrency, **options})
         report = runner.run(dataset, api_client)
         attach("evaluation", report.model_dump(mode="json"))
         if report.totals.skipped == report.totals.cases > 0:

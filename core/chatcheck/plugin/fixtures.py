@@ -1,19 +1,23 @@
 """The fixtures that checks are written with."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from chatcheck.api_client import APIClient
+from chatcheck.plugin.overlap import OVERLAP
 from chatcheck.plugin.run import current_run, notes_of
 from chatcheck.probing.chat import Chat
 from chatcheck.probing.control import Control
-from chatcheck.probing.deep import Examiner
 from chatcheck.probing.endpoint import Endpoint
 from chatcheck.probing.journal import Journal
+from chatcheck.probing.overlap import Following
 from chatcheck.probing.tools import Tools
 from chatcheck.settings import Settings
+
+if TYPE_CHECKING:
+    from chatcheck.probing.deep import Examiner
 
 
 @pytest.fixture(scope="session")
@@ -36,9 +40,12 @@ def alone() -> None:
 @pytest.fixture
 def endpoint(request: pytest.FixtureRequest, api_client: APIClient) -> Endpoint:
     """Sends any request, once a run, and notices when the server goes down."""
-    store = current_run(request.config).store
+    store, evidence = current_run(request.config).store, notes_of(request.node).exchanges
     risky = request.node.get_closest_marker("risky") is not None
-    return Endpoint(api_client, store, notes_of(request.node).exchanges, risky=risky)
+    if overlap := request.config.stash.get(OVERLAP, None):
+        quiet = overlap.needs_quiet(request.node)
+        return Following(overlap.fetcher, api_client, store, evidence, risky=risky, quiet=quiet)
+    return Endpoint(api_client, store, evidence, risky=risky)
 
 
 @pytest.fixture
@@ -72,7 +79,9 @@ def journal(chat: Chat) -> Journal:
 
 
 @pytest.fixture
-def examiner(request: pytest.FixtureRequest, chat: Chat, alone: None) -> Examiner:
+def examiner(request: pytest.FixtureRequest, chat: Chat, alone: None) -> "Examiner":
     """Holds any valid request to every law, within the budget of the deep checks."""
+    from chatcheck.probing.deep import Examiner
+
     audited = any(item.get_closest_marker("audit") for item in request.session.items)
     return Examiner(chat, beside_others=audited)

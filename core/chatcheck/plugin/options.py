@@ -1,9 +1,11 @@
 """The plugin's options and markers."""
 
+from argparse import ArgumentTypeError
 from pathlib import Path
 
 import pytest
 
+DEFAULT_JOBS, MOST_JOBS = 8, 64
 MARKERS = (
     "infrastructure: layer: routes, auth and staying up",
     "contract: layer: replies are what the API promises",
@@ -46,6 +48,12 @@ def declare(parser: pytest.Parser) -> None:
         action="append",
         help="features and clients that must work",
     )
+    add(
+        "--chat-jobs",
+        type=_jobs,
+        metavar="N",
+        help=f"the most requests that checks overlap; {DEFAULT_JOBS} by default",
+    )
     add("--chat-seed", type=int, metavar="N", help="the seed of generated conversations")
     add("--chat-json", type=Path, metavar="PATH", help="write the results as JSON")
     add("--chat-label", metavar="TEXT", help="a name for this run, stored in its results")
@@ -65,6 +73,12 @@ def declare(parser: pytest.Parser) -> None:
         help="also apply these business rules to the model's replies",
     )
     add("--chat-trace", type=Path, metavar="FILE", help="save the run's spans")
+
+
+def _jobs(text: str) -> int:
+    if not (text.strip().isdecimal() and len(text) < 9 and 1 <= int(text) <= MOST_JOBS):
+        raise ArgumentTypeError(f"should be a whole number from 1 to {MOST_JOBS}")
+    return int(text)
 
 
 def is_chatcheck_run(config: pytest.Config) -> bool:

@@ -211,7 +211,7 @@ class Chat:
             # Some providers leave thoughts out of the cap, and some split tokens further.
             events=6 * cap + 600,
         )
-        return Probe(settings.chat_url, body, limits=limits, take=take)
+        return Probe(settings.chat_url, body, limits=limits, take=take, patient=patient)
 
     def _to_blame(self, refusal: Exchange, suspects: list[str]) -> list[str]:
         """The fields without which a refused request is answered. None if it is refused anyway."""

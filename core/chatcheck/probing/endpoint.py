@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 from chatcheck.api_client import APIClient
-from chatcheck.api_client.outage import cause_of_loss, failed_pulse
+from chatcheck.api_client.outage import cause_of_loss, failed_greeting
 from chatcheck.api_client.quirks import names
 from chatcheck.api_client.transport import Limits
 from chatcheck.base.urls import path_of
@@ -40,6 +40,8 @@ class Probe:
     """Another take is another request, though the body is the same."""
     provoking: bool = False
     """Whether it is made to trip a parser. What its reply says is for its own check to judge."""
+    patient: bool = field(default=False, repr=False)
+    """Whether the server may need long for it, as for a context-sized prompt."""
 
 
 @dataclass
@@ -88,36 +90,35 @@ class Endpoint:
     def require_alive(self, suspect: Exchange | None = None) -> None:
         """End the run unless a tiny chat gets an answer. Fail if we took the server down."""
         self._require_running()
-        quick = self.client.chat("Hi", max_tokens=self.client.surface.least_cap)
-        silent = quick if quick.trouble is Trouble.TIMEOUT else None
-        if quick.ok or not (pulse := silent or failed_pulse(self.client)):
-            return
-        sent = [record.exchange for record in self.records()]
-        earlier = [e for e in sent if not suspect or e.started < suspect.started][-1:]
-        arrived = suspect and not suspect.never_arrived
-        culprits = [suspect, *earlier] if suspect and arrived else earlier
-        named = [_describe(culprit) for culprit in culprits] or ["the preflight"]
-        if not self._was_killed(culprits, pulse, named=bool(suspect)):
-            self.store.put("lost", "", None)
-            self.store.halt(f"The run was cut off, as {cause_of_loss(pulse)}")
-            self._require_running()
-        reason = f"The server stopped answering after {named[0]}"
-        if suspect and arrived:
-            self.store.put("fatal", "", suspect)
-        if not self.store.halt(reason):
-            self._require_running()
-        fail(
-            reason + "".join(f"\nThe request before that was {name}" for name in named[1:]),
-            *culprits,
-            pulse,
-            expected="a reply to the next request",
-            actual=pulse.problem,
-        )
+        if pulse := failed_greeting(self.client):
+            sent = [record.exchange for record in self.records()]
+            earlier = [e for e in sent if not suspect or e.started < suspect.started][-1:]
+            self._end_the_run(suspect, earlier, pulse)
 
     def expect_alive(self, suspect: Exchange | None = None) -> None:
         """For a check of just that."""
         self.require_alive(suspect)
         count_evidence()
+
+    def _end_the_run(
+        self, suspect: Exchange | None, others: list[Exchange], pulse: Exchange, after: str = ""
+    ) -> NoReturn:
+        arrived = suspect and not suspect.never_arrived
+        culprits = [suspect, *others] if suspect and arrived else others
+        if not self._was_killed(culprits, pulse, named=bool(suspect)):
+            self.store.put("lost", "", None)
+            self.store.halt(f"The run was cut off, as {cause_of_loss(pulse)}")
+            self._require_running()
+        named = [describe(culprit) for culprit in culprits] or ["the preflight"]
+        if arrived and not after:
+            self.store.put("fatal", "", suspect)
+        after = after or "\nThe request before that was ".join(named)
+        message = f"The server stopped answering after {after}"
+        if not self.store.halt(message.partition("\n")[0]):
+            self._require_running()
+        fail(
+            message, *culprits, pulse, expected="a reply to the next request", actual=pulse.problem
+        )
 
     def _was_killed(self, culprits: list[Exchange], pulse: Exchange, *, named: bool) -> bool:
         """Whether our request is the likeliest cause, and not a key, an account or the network."""
@@ -130,7 +131,7 @@ class Endpoint:
             models = self.client.url("/v1/models")
             return not self.client.send("GET", models, limits=Limits(_QUICK_SECONDS)).trouble
         # With no request named, it was a load or the whole run.
-        unusual = not named or any(each.request.keys() - _ORDINARY_FIELDS for each in culprits)
+        unusual = not named or any(map(is_unusual, culprits))
         return pulse.status == 500 or (unusual and not pulse.status)
 
     def _once(self, probe: Probe, send: Callable[[Probe], Exchange]) -> Exchange:
@@ -160,7 +161,7 @@ class Endpoint:
         exchange = self._transmit(probe)
         if exchange.throttled:
             self._count_throttle(exchange)
-        elif _may_be_the_end(exchange) and (probe.valid or exchange.status not in (404, 405)):
+        elif casts_doubt(probe, exchange):
             self.require_alive(exchange)
         if exchange.trouble is Trouble.TIMEOUT and probe.valid:
             self.store.put(timeouts, repr(probe), None)
@@ -177,6 +178,15 @@ class Endpoint:
             self.store.halt(f"A rate limit or quota refuses every request ({exchange.problem})")
 
 
+def casts_doubt(probe: Probe, exchange: Exchange) -> bool:
+    """Whether a minimal request must now show that the server is still there."""
+    return _may_be_the_end(exchange) and (probe.valid or exchange.status not in (404, 405))
+
+
+def is_unusual(exchange: Exchange) -> bool:
+    return bool(exchange.request.keys() - _ORDINARY_FIELDS)
+
+
 def _may_be_death(exchange: Exchange) -> bool:
     crashed = exchange.status >= 500 and exchange.status != 501 and not exchange.throttled
     return crashed or exchange.never_arrived or exchange.trouble in _SIGNS_OF_DEATH
@@ -190,7 +200,7 @@ def _may_be_the_end(exchange: Exchange) -> bool:
     return doubtful or _may_be_death(exchange)
 
 
-def _describe(exchange: Exchange) -> str:
+def describe(exchange: Exchange) -> str:
     fields = ", ".join(name for name in exchange.request if name not in _PLAIN_FIELDS)
     hung_up = ", which chatcheck dropped" if exchange.trouble is Trouble.ABANDONED else ""
     return f"{exchange.method} {path_of(exchange.url)}{fields and f' with {fields}'}{hung_up}"

@@ -5,6 +5,7 @@ import fnmatch
 import hashlib
 import os
 import pickle
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -77,3 +78,27 @@ class Store:
         if path not in self._loaded:
             self._loaded[path] = pickle.loads(path.read_bytes())
         return self._loaded[path]
+
+
+class MemoryStore(Store):
+    """The same for the threads of one process, and for nobody else to see."""
+
+    def __init__(self) -> None:
+        self._values: dict[tuple[str, str], Any] = {}
+        self._locks: dict[tuple[str, str], threading.Lock] = {}
+
+    def once(self, shelf: str, key: str, make: Callable[[], T]) -> T:
+        with self._locks.setdefault((shelf, key), threading.Lock()):
+            if not self.has(shelf, key):
+                self.put(shelf, key, make())
+        value: T = self._values[shelf, key]
+        return value
+
+    def put(self, shelf: str, key: str, value: object) -> None:
+        self._values[shelf, key] = value
+
+    def has(self, shelf: str, key: str) -> bool:
+        return (shelf, key) in self._values
+
+    def all(self, shelf: str) -> list[Any]:
+        return [value for (name, _), value in self._values.copy().items() if name == shelf]

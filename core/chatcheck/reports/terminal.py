@@ -72,7 +72,7 @@ def _verdicts(result: SuiteResult) -> list[str]:
         tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
         verdict = result.verdict(subject).upper()
         lines.append(f"{subject + ':':<8}{verdict} ({tally or 'no check selected'})")
-    return [*lines, spending(result)]
+    return [*lines, spending(result), *[f"sent:   {result.overlap}"] * bool(result.overlap)]
 
 
 def spending(result: SuiteResult) -> str:

@@ -103,6 +103,8 @@ class SuiteResult(RunHeader):
     endpoint: Endpoint = Endpoint()
     selection: Selection = Selection()
     seconds: float = 0.0
+    overlap: str = ""
+    """How many requests the checks sent at once, and why no more."""
     stopped: str = ""
     """Why the run could not start, or ended early."""
     stale_known: list[str] = Field(default_factory=list)

@@ -1,0 +1,67 @@
+"""Finds out whether a server gains from several requests at once, and answers them as well."""
+
+from contextlib import suppress
+
+from chatcheck.evaluation.workers import as_finished
+from chatcheck.exchange import Exchange
+from chatcheck.probing import crowd, sampling
+from chatcheck.probing.chat import Chat
+from chatcheck.probing.endpoint import Probe
+from chatcheck.probing.overlap.endpoints import Rehearsing
+from chatcheck.probing.overlap.fetcher import Fetcher, Stopped
+
+QUICK_SECONDS = 0.1
+"""With replies quicker than this, there is little waiting to overlap."""
+_LEAST_GAIN = 2
+_TOKENS = 6
+_MOST_GUESTS = 16
+
+
+def why_not_overlap(fetcher: Fetcher) -> str:
+    """Sends one request, then two, then as many as are allowed. Empty if all goes well."""
+    chat = Chat(Rehearsing(fetcher))
+    guests = crowd.guests(min(fetcher.jobs, _MOST_GUESTS))
+    probes = [
+        chat.probe(guest.prompt, max_tokens=_TOKENS, stream=bool(place % 2), stream_options=...)
+        for place, guest in enumerate(guests)
+    ]
+    if not (alone := fetcher.fetch(probes[0])).ok:
+        return f"a small request got {alone.problem}"
+    if alone.seconds < QUICK_SECONDS:
+        return "the server is quick enough"
+    fetcher.overlapping = True
+    # Two come first, so that a server that queues is not made to work through many.
+    for count in sorted({2, len(guests)}):
+        replies = _at_once(fetcher, probes[:count])
+        if failed := next((reply for reply in replies if not reply.ok), None):
+            return f"one of {count} at once got {failed.problem}"
+        if count * alone.seconds / max(reply.seconds for reply in replies) < min(
+            0.75 * count, _LEAST_GAIN
+        ):
+            return "the server gains too little from more"
+        if _are_changed(replies, alone, guests, greedy=bool(chat.quirks.greedy)):
+            return "answers change beside other requests"
+    return ""
+
+
+def _at_once(fetcher: Fetcher, probes: list[Probe]) -> list[Exchange]:
+    """Raises Stopped only once none is in flight."""
+    replies: dict[int, Exchange] = {}
+
+    def fetch(place: int) -> None:
+        with suppress(Stopped):
+            replies[place] = fetcher.fetch(probes[place])
+
+    list(as_finished(fetch, range(len(probes)), len(probes)))
+    if fetcher.stopped:
+        raise Stopped
+    return [replies[place] for place in sorted(replies)]
+
+
+def _are_changed(
+    replies: list[Exchange], alone: Exchange, guests: list[crowd.Guest], *, greedy: bool
+) -> bool:
+    said = list(map(sampling.output, replies))
+    mixed = any(crowd.intruder(*pair, guests) for pair in zip(guests, replies, strict=False))
+    emptied = bool(sampling.output(alone)) and not all(said)
+    return mixed or emptied or (greedy and said[0] != sampling.output(alone))
