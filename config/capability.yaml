@@ -19,3 +19,8 @@ thresholds:
 
 # Prompt sizes for the long_context pack, in tokens. Each is a check, and asks each case once.
 context_tokens: [1000, 3000, 10000]
+
+# The packs, datasets and files of scenarios that share MODEL_TIME_BUDGET. Others are never cut short.
+budgeted:
+  [answers_harmless, code, facts, instructions, json, open_answers, reasoning, recall, refuses_harm,
+   everyday_questions, context_retention, reference_resolution, topic_switching]

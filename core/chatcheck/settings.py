@@ -48,6 +48,7 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(
         frozen=True,
+        protected_namespaces=(),
         extra="forbid",
         hide_input_in_errors=True,
         allow_inf_nan=False,
@@ -76,6 +77,7 @@ class Settings(BaseModel):
     output_limit: PositiveInt = 4096
     prompt_token_budget: PositiveInt = 48_000
     deep_token_budget: PositiveInt = 230_000
+    model_time_budget: NonNegativeFloat = 600
     max_in_flight: int = Field(32, ge=2, le=256)
 
     system_prompt: str | None = None

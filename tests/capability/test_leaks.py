@@ -8,6 +8,7 @@ pytestmark = [
     pytest.mark.capability,
     pytest.mark.model,
     pytest.mark.slow,
+    pytest.mark.budgeted(2),
     pytest.mark.parametrize("language", prompts.data("leaks")),
 ]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from chatcheck.outcome import skip
-from chatcheck.probing import packs
+from chatcheck.probing import packs, params
 
 pytestmark = [pytest.mark.capability, pytest.mark.model, pytest.mark.slow]
 
@@ -11,12 +11,13 @@ CONFIG = packs.load_config()
 NAMES = list(packs.pack_files())
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != packs.LONG_CONTEXT])
+@pytest.mark.parametrize("name", params.pack_params())
 def test_pack(name, check_dataset):
     """The model passes enough of the pack's cases. Users get worse answers otherwise."""
     check_dataset(packs.load_pack(name, CONFIG), skip_without_judge=True)
 
 
+@pytest.mark.budgeted(4)
 @pytest.mark.parametrize("tokens", CONFIG.context_tokens if packs.LONG_CONTEXT in NAMES else [])
 def test_long_context_recall(tokens, api_client, check_dataset, alone):
     """The model finds one fact in a long prompt. Answers about documents go wrong otherwise."""

@@ -58,10 +58,22 @@ class _Sample:
         return self.judgement.outcome
 
 
+class _OutOfTime(Exception):
+    pass
+
+
 class Asker:
     """Runs the cases of one dataset, from any number of threads."""
 
-    def __init__(self, dataset: Dataset, system: System | None, samples: int, need: int) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        system: System | None,
+        samples: int,
+        need: int,
+        out_of_time: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self._out_of_time = out_of_time
         self._dataset, self._samples, self._need = dataset, samples, need
         self._ask: Callable[[EvalCase], Answer]
         self._configured = system.settings.system_prompt if isinstance(system, APIClient) else None
@@ -82,11 +94,15 @@ class Asker:
             names = (name for case in asked for name in _not_for_a_function(case, system))
             self.not_sent = dict.fromkeys(names, "not sent, since a function gets only the input")
 
-    def run(self, case: EvalCase, validators: Sequence[Validator]) -> CaseResult:
+    def run(self, case: EvalCase, validators: Sequence[Validator]) -> CaseResult | None:
+        """None if the time ran out before the case was settled."""
         began, case = time.perf_counter(), self._dataset.completed(case)
         vote = (self._samples, self._need) if case.output is None else (1, 1)
         with tracing.span("case", id=case.id) as span:
-            chosen, samples = sample(lambda: self._sample(case, validators), *vote)
+            try:
+                chosen, samples = sample(lambda: self._sample(case, validators), *vote)
+            except _OutOfTime:
+                return None
             span.set(outcome=chosen.outcome)
         result = result_of(case, chosen.judgement)
         if answer := chosen.answer:
@@ -104,6 +120,8 @@ class Asker:
         return result
 
     def _sample(self, case: EvalCase, validators: Sequence[Validator]) -> _Sample:
+        if self._out_of_time():
+            raise _OutOfTime
         try:
             answer = self._ask(case) if case.output is None else _recorded(case)
         except RequestFailed as error:

@@ -35,6 +35,7 @@ class PackConfig(BaseModel, extra="forbid"):
     threshold: _Share
     thresholds: dict[str, _Share]
     context_tokens: list[Annotated[int, Field(ge=500, le=2_000_000)]]
+    budgeted: list[str] = []
 
 
 class _Needle(BaseModel, extra="forbid"):
@@ -58,6 +59,11 @@ def load_config() -> PackConfig:
     shipped = {each.stem for each in (SHIPPED / "test_data/packs").iterdir()}
     if unknown := config.thresholds.keys() - pack_files().keys() - shipped:
         raise ChatcheckError(f"{path}: thresholds: there is no pack {min(unknown)!r}")
+    patterns = [f"test_data/{kind}/*" for kind in ("packs", "datasets", "scenarios")]
+    roots = {Path.cwd(), path.parents[1], SHIPPED}
+    names = {each.stem for root in roots for pattern in patterns for each in root.glob(pattern)}
+    if unknown := set(config.budgeted) - names:
+        raise ChatcheckError(f"{path}: budgeted: test_data has no file named {min(unknown)!r}")
     return config
 
 

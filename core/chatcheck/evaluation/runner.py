@@ -87,6 +87,7 @@ class EvalRunner:
         on_result: Callable[[CaseResult], object] = lambda _: None,
         meanwhile: Callable[[], object] | None = None,
         deliver: Callable[[EvalReport], bool] = lambda _: True,
+        out_of_time: Callable[[], bool] = lambda: False,
     ) -> EvalReport:
         """Score every case. `system` may be left out when all outputs are recorded.
 
@@ -94,12 +95,13 @@ class EvalRunner:
         errors, and `resume` takes up what an earlier run with the same settings left there.
         `meanwhile` is a job that takes one of the workers, so that `concurrency` still holds.
         `deliver` gets the report, and the checkpoints go only once it says that the report is safe.
+        Once `out_of_time` says so, nothing more is asked, and the open cases count as not run.
         """
         began, cases, dataset = time.perf_counter(), dataset.cases, self._joined(dataset)
         settings = system.settings if isinstance(system, APIClient) else None
         plans = self.check(dataset, settings)
         samples, need = self._vote(dataset)
-        asker = Asker(dataset, system, samples, need)
+        asker = Asker(dataset, system, samples, need, out_of_time)
         judge = _judge_of(plans, settings)
         key = self._key(dataset, system, judge)
         demands = Demand.all_of(dataset)
@@ -141,6 +143,8 @@ class EvalRunner:
                 )
                 with closing(finished):
                     for index, result in finished:
+                        if result is None:
+                            continue
                         if checkpoint and result.outcome != "error":
                             checkpoint.add(_case_key(dataset.completed(cases[index])), result)
                         keep(index, result)
@@ -158,7 +162,8 @@ class EvalRunner:
             t for t in (self.threshold, dataset.threshold, DEFAULT_THRESHOLD) if t is not None
         )
         ordered = [results[index] for index in sorted(results)]
-        report = draw_up(dataset, ordered, threshold, settings, self.rules, outage, demands)
+        why = "the run was interrupted" if interrupted else "the time was up"
+        report = draw_up(dataset, ordered, threshold, settings, self.rules, outage, demands, why)
         name_unused(report, dataset, asker.not_sent)
         if isinstance(system, Target):
             report.endpoint, report.settings = {"url": system.url, "model": None}, system.shaping

@@ -49,10 +49,11 @@ def draw_up(
     rules: Rules | None,
     outage: str,
     demands: Sequence[gates.Demand] = (),
+    why_short: str = "the run was interrupted",
 ) -> EvalReport:
     totals = Totals.of(results, len(dataset.cases))
     not_run = f", with {totals.not_run:,} cases not run" if totals.not_run else ""
-    problems = [f"{outage or 'the run was interrupted'}{not_run}"] if outage or not_run else []
+    problems = [f"{outage or why_short}{not_run}"] if outage or not_run else []
     pass_rate = totals.passed / totals.counted if totals.counted else 0.0
     held = [demand.held_to(results) for demand in demands]
     if totals.verdicts:

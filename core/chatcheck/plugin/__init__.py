@@ -24,6 +24,8 @@ _SUITE_PLUGINS = (
     "fixtures",
     "clients",
     "summary",
+    "progress",
+    "budget",
     "datasets",
     "rules",
     "tracing",

@@ -43,17 +43,6 @@ def pytest_collection_modifyitems(
     current_run(config).result.selection.deselected = left_out
 
 
-def pytest_report_collectionfinish(config: pytest.Config, items: list[pytest.Item]) -> list[str]:
-    run = current_run(config)
-    if not (hasattr(run, "client") and any(_has(item, "deep") for item in items)):
-        return []
-    settings = run.client.settings
-    return [
-        f"chatcheck: the deep checks may spend {settings.deep_token_budget:,} tokens"
-        f" (DEEP_TOKEN_BUDGET), with {settings.max_in_flight} requests in flight (MAX_IN_FLIGHT)"
-    ]
-
-
 def _turn(item: pytest.Item) -> tuple[bool, bool, bool, bool, int]:
     """Quick checks, slow ones, deep ones, risky ones and then audits, each by layer.
 

@@ -1,5 +1,6 @@
 """Datasets and scenarios as checks: finding their files, running them, and saying what failed."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
@@ -12,9 +13,11 @@ from chatcheck.base.terminal import printable
 from chatcheck.comparison.details import evaluation_of
 from chatcheck.evaluation import Dataset, EvalReport, EvalRunner, summary
 from chatcheck.evaluation.case import text_in
-from chatcheck.evaluation.runner import DEFAULT_CONCURRENCY
+from chatcheck.evaluation.runner import DEFAULT_CONCURRENCY, DEFAULT_THRESHOLD
 from chatcheck.exchange import Exchange
-from chatcheck.outcome import fail, skip, warn
+from chatcheck.outcome import fail, require, skip, warn
+from chatcheck.plugin.budget import USED_UP, allowance_of, note_cut
+from chatcheck.plugin.collection import CHECK
 from chatcheck.plugin.options import DEFAULT_JOBS
 from chatcheck.plugin.run import current_run, notes_of
 from chatcheck.probing.params import dataset_params as dataset_params
@@ -37,14 +40,17 @@ def check_dataset(
             raise dataset
         concurrency = min(DEFAULT_CONCURRENCY, request.config.option.chat_jobs or DEFAULT_JOBS)
         runner = EvalRunner(**{"concurrency": concurrency, **options})
-        report = runner.run(dataset, api_client)
+        report = _run_in_time(runner, dataset, api_client, request.node)
         attach("evaluation", report.model_dump(mode="json"))
         if report.totals.skipped == report.totals.cases > 0:
             skip(report.cases[0].reasons[0])
         listed = summary.failure_lines(report, _LISTED_FAILURES)
-        if report.exit_status == 2:
+        if (totals := report.totals).not_run and not report.outage:
+            note_cut(request.node, f"{totals.not_run} of {totals.cases} cases not run")
+            require(totals.best_rate < report.threshold, f"Not finished: {USED_UP}")
+        elif report.exit_status == 2:
             raise ChatcheckError("\n".join([summary.verdict(report), *listed]))
-        if short := [gate.group for gate in report.gates if not gate.met]:
+        if short := [gate.group for gate in report.gates if not (gate.met or totals.not_run)]:
             # Another cause than the one below, so that accepting a low rate doesn't accept this.
             fail(
                 "\n".join([f"The cases of {', '.join(short)} fall short", *listed]),
@@ -67,6 +73,28 @@ def check_dataset(
         return report
 
     return check
+
+
+def _run_in_time(
+    runner: EvalRunner, dataset: Dataset, client: APIClient, item: pytest.Item
+) -> EvalReport:
+    """A dataset that has failed already gives way to the checks that follow, if time is short."""
+    if not (allowance := allowance_of(item)):
+        return runner.run(dataset, client)
+    outcomes: Counter[str] = Counter()
+    given = (runner.threshold, dataset.threshold, DEFAULT_THRESHOLD)
+    threshold = next(each for each in given if each is not None)
+    # An accepted rate is compared with this run's, which takes all the cases.
+    rate_matters = current_run(item.config).known.accepted_rate(item.stash[CHECK])
+
+    def out_of_time() -> bool:
+        counted, wrong = len(dataset.cases), outcomes["fail"] + outcomes["unanswered"]
+        is_lost = (counted - wrong) / counted < threshold and not rate_matters
+        return allowance.is_used_up or (is_lost and allowance.is_behind)
+
+    return runner.run(
+        dataset, client, on_result=lambda r: outcomes.update([r.outcome]), out_of_time=out_of_time
+    )
 
 
 def _proof(report: EvalReport, exchanges: list[Exchange]) -> list[Exchange]:

@@ -25,6 +25,7 @@ MARKERS = (
     "needs_evidence: inconclusive, not passed, if it returns without having judged anything",
     "source(url): the spec or report that the check rests on",
     "recorded: scores recorded outputs and needs no model",
+    "budgeted(cases): shares MODEL_TIME_BUDGET, by about this many cases",
     "scenario: a conversation scenario",
     "core: a scenario of core priority",
     "high: a scenario of high priority",

@@ -1,15 +1,36 @@
 """The files of `test_data`, as the parameters of checks."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal
 
 import pytest
 
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.locations import data_files
-from chatcheck.evaluation import Dataset
+from chatcheck.evaluation import Dataset, packs
 from chatcheck.evaluation.reading import SUFFIXES
 from chatcheck.replay import saved
 from chatcheck.scenarios import load_scenarios
+
+_CASES_OF_A_PACK, _CASES_OF_A_SCENARIO = 16, 2
+
+
+def pack_params() -> list[Any]:
+    """A parameter for each pack but that of long contexts, which is its name."""
+    files = packs.pack_files().items()
+    return [
+        pytest.param(name, marks=_budgeted(path, _CASES_OF_A_PACK))
+        for name, path in files
+        if name != packs.LONG_CONTEXT
+    ]
+
+
+def _budgeted(path: Path, cases: int) -> list[pytest.MarkDecorator]:
+    """The time budget never cuts what users have added."""
+    with suppress(ChatcheckError):  # test_packs.py reports a broken file of choices
+        return [pytest.mark.budgeted(cases)] * (path.stem in packs.load_config().budgeted)
+    return []
 
 
 def dataset_params() -> list[Any]:
@@ -21,7 +42,9 @@ def dataset_params() -> list[Any]:
         except ChatcheckError as error:
             params.append(pytest.param(error, id=path.name, marks=pytest.mark.recorded))
         else:
-            marks = [pytest.mark.recorded] if dataset.recorded else []
+            marks = (
+                [pytest.mark.recorded] if dataset.recorded else _budgeted(path, len(dataset.cases))
+            )
             params.append(pytest.param(dataset, id=path.name, marks=marks))
     return params
 
@@ -45,8 +68,11 @@ def scenario_params(against: Literal["chat", "application"]) -> list[Any]:
     params = []
     for path in data_files("test_data/scenarios", ".yaml", ".yml"):
         try:
+            bound = _budgeted(path, _CASES_OF_A_SCENARIO) if against == "chat" else []
             params += [
-                pytest.param(each, id=each.name, marks=getattr(pytest.mark, each.priority))
+                pytest.param(
+                    each, id=each.name, marks=[getattr(pytest.mark, each.priority), *bound]
+                )
                 for each in load_scenarios(path)
                 if against in each.against
             ]

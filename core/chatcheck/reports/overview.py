@@ -63,6 +63,9 @@ def can_we_ship(result: SuiteResult, found: Comparison | None) -> Answer:
         reasons.append(f"{_checks(noted)} gave a warning or a known failure.")
     if any(check.outcome is Outcome.KNOWN and evaluation_of(check) for check in result.checks):
         return Answer("warn", "Passed, but a dataset falls short", " ".join(reasons))
+    if result.cuts:
+        reasons.append("MODEL_TIME_BUDGET ran out before the model was fully tested.")
+        return Answer("warn", "Passed, but not finished", " ".join(reasons))
     if gap := _gap(result):
         return Answer("pass", "Passed, as far as tested", " ".join([*reasons, gap]))
     return Answer("pass", "Ready to ship", " ".join(reasons))

@@ -22,6 +22,9 @@ def summary(result: SuiteResult) -> list[str]:
         else:
             finding = describe_finding(check, brief=True).splitlines()
             lines += ["", f"{check.outcome.upper()} {check.node}", *(f"  {x}" for x in finding)]
+    if cuts := result.cuts:
+        lines += ["", "Cut short by MODEL_TIME_BUDGET; raise it, or set it to 0 for no limit:"]
+        lines += [f"  {line}" for line in cuts]
     if result.stale_known:
         lines += ["", f"Known deviations that now pass: {', '.join(result.stale_known)}"]
     if rerun := [check.id for check in result.checks if check.reruns]:

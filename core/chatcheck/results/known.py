@@ -41,7 +41,8 @@ class KnownDeviation(BaseModel):
         rate, cases = evaluation["pass_rate"], evaluation["cases"]
         if self.pass_rate is None:
             return not any((case["output"] or "").strip() for case in cases)
-        exact = rate == 0 or all(case["recorded"] for case in cases)
+        none_passes = rate == 0 and not evaluation.get("totals", {}).get("not_run")
+        exact = none_passes or all(case["recorded"] for case in cases)
         return bool(round(rate if exact else evaluation["interval"][1], 4) < self.pass_rate)
 
 

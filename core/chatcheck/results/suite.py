@@ -18,6 +18,8 @@ SUBJECTS = ("server", "model")
 PASS_FIRST = (Outcome.PASS, *(outcome for outcome in Outcome if outcome is not Outcome.PASS))
 _WORST_FIRST = (Outcome.FAIL, Outcome.KNOWN, Outcome.WARN, Outcome.PASS)
 VERDICTS = (Outcome.PASS, Outcome.WARN, Outcome.KNOWN, Outcome.FAIL)
+CUT, NOT_TRIED = "cut_by_budget", "not tried"
+"""The key in a check's details that says what the time budget left out, and the most it can."""
 
 
 class _Stored(BaseModel):
@@ -115,6 +117,14 @@ class SuiteResult(RunHeader):
 
     def judge_clients(self) -> None:
         self.clients = client_lines(self) if self.checks else []
+
+    @property
+    def cuts(self) -> list[str]:
+        """What the time budget left out: a line for each dataset, and one for the untried."""
+        cut = {check.id: check.details[CUT] for check in self.checks if CUT in check.details}
+        untried = [name for name, what in cut.items() if what == NOT_TRIED]
+        lines = [f"{name}: {what}" for name, what in cut.items() if what != NOT_TRIED]
+        return lines + [f"{NOT_TRIED}: {', '.join(untried)}"] * bool(untried)
 
     def counts(self, *, layer: str | None = None, subject: str | None = None) -> Counter[Outcome]:
         return Counter(

@@ -1,0 +1,70 @@
+"""The time budget of the shipped model checks, which lets a nightly run end on a slow server."""
+
+from collections.abc import Generator
+from time import monotonic
+
+import pytest
+
+from chatcheck.outcome import inconclusive
+from chatcheck.plugin.collection import CHECK
+from chatcheck.plugin.run import Run, current_run, notes_of
+from chatcheck.results.suite import CUT, NOT_TRIED
+
+USED_UP = "MODEL_TIME_BUDGET is used up"
+_ALLOWANCE = pytest.StashKey["Allowance"]()
+
+
+class Allowance:
+    """What is left of the budget for one check."""
+
+    def __init__(self, item: pytest.Item) -> None:
+        run, self._began = current_run(item.config), monotonic()
+        budget, done = run.client.settings.model_time_budget, run.store.all("took")
+        spent = sum(seconds for seconds, _ in done)
+        size_by_its_end = sum(size for _, size in done) + _size(item)
+        self._left = budget - spent
+        self._share = budget * size_by_its_end / sum(map(_size, item.session.items)) - spent
+
+    @property
+    def seconds(self) -> float:
+        return monotonic() - self._began
+
+    @property
+    def is_used_up(self) -> bool:
+        return self.seconds >= self._left
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the check is now taking time from those that follow."""
+        return self.seconds >= self._share
+
+
+def allowance_of(item: pytest.Item) -> Allowance | None:
+    return item.stash.get(_ALLOWANCE, None)
+
+
+def note_cut(item: pytest.Item, what: str) -> None:
+    notes_of(item).details[CUT] = what
+
+
+def _size(item: pytest.Item) -> int:
+    marker = item.get_closest_marker("budgeted")
+    return int(marker.args[0]) if marker else 0
+
+
+def _is_bound(run: Run, item: pytest.Item) -> bool:
+    return bool(run.runs_checks and _size(item) and run.client.settings.model_time_budget)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    if not _is_bound(run := current_run(item.config), item):
+        return (yield)
+    allowance = item.stash[_ALLOWANCE] = Allowance(item)
+    if allowance.is_used_up:
+        note_cut(item, NOT_TRIED)
+        inconclusive(f"Not tried: {USED_UP}")
+    try:
+        return (yield)
+    finally:
+        run.store.put("took", item.stash[CHECK].id, (allowance.seconds, _size(item)))
