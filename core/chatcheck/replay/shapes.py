@@ -80,8 +80,10 @@ def traits_of(request: Request) -> Traits:
 def _sizes(request: Request, messages: list[dict[str, Any]]) -> Iterator[str]:
     yield f"{max((len(objects(m.get('tool_calls'))) for m in messages), default=0)} calls at once"
     for name, value in request.items():
-        if type(value) is list or (type(value) is int and name in (*_CAPS, "n", "top_logprobs")):
-            yield f"{_rounded(len(value) if type(value) is list else value)} of {name[:40]}"
+        if type(value) is list:
+            yield f"{_rounded(len(value))} of {name[:40]}"
+        elif type(value) is int and name in (*_CAPS, "n", "top_logprobs"):
+            yield f"{_rounded(value)} as {name}"
 
 
 def in_words(traits: frozenset[str]) -> str:
