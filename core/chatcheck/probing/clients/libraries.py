@@ -78,7 +78,8 @@ class LibrarySession:
         offer = [prompts.tool("get_weather")]
         first = self._asker(prompt("weather"), tools=offer, answer_tokens=CALL_TOKENS)()
         if first.refused:
-            raise Break(f"The server refuses tools\n{first.problem}", first)
+            reason = f"The server refuses tools\n{first.problem}"
+            raise Break(reason, first, outcome=Outcome.UNSUPPORTED)
         self._read(first)
         if proof := are_dropped(self._chat, blame=False):
             raise Break("Tools never reach the model", *proof, has_own_check=True)

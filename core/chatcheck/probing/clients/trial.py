@@ -47,7 +47,7 @@ class Trial:
         reported = (
             found.has_own_check or remark.causes or (reply and self._failed_for_others(reply))
         )
-        if reported and self._beside_others:
+        if reported and self._beside_others and found.outcome is not Outcome.UNSUPPORTED:
             inconclusive(f"Blocked by another finding: {cause}")
         expected = "a reply that the client can use"
         raise Conclusion(found.outcome, cause, found.proof, expected, detail) from None
