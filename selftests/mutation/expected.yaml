@@ -555,14 +555,23 @@ agent_loop_keeps_every_law:
   arguments-lost-after-empty-call: changes a call's name or arguments
 saved_request[example]:
   paragraph-separator-fails: HTTP 500
+output_arrives_as_written:
+  argument-entities-decoded: with HTML entities in an argument
+  answer-backslashes-doubled: arrives changed
+  text-before-call-dropped: Text before a call that the model wrote arrives changed
+  later-calls-dropped: A list of calls that the model wrote arrives changed
+temperature_one_follows_the_logprobs:
+  temperature-scaled: far hotter than the temperature
 generated_requests_are_answered:
   empty-result-fails-a-stream: HTTP 500, only when streamed, with an empty tool result and logprobs
 generated_requests_get_sound_replies:
   stop-ignored:first-in-the-list: stop strings listed in another order
+  text-dropped-with-a-cut-call: The text that came before the cap is dropped
 generated_requests_stream_the_same_reply:
   text-before-call-clipped: A stream loses text, with text and then a call
 generated_requests_reach_the_model_whole:
   text-beside-past-call-dropped: Text beside an earlier call never reaches the model
+  tool-results-escaped: A tool result reaches the model with its Chinese as escapes
 generated_fields_take_nothing_away:
   schema-suppresses-tools: loses a call
 answer_is_sound_after_a_long_prompt:

@@ -8,12 +8,20 @@
 #   needs_tools        `save_note` is offered if no other value offers it
 #   inert              it should not change the answer
 #   essential          clients can't do without it, so a refusal fails. Other refusals warn
+#   like               it is essential on a server that takes this earlier value
 #   optional           a refusal of this alone is a stated limit
 #   checked            by itself, it has a check of its own that it reaches the model
 #   tool_name          what `save_note` is called instead
 #   closing, no_tools  messages that come last; no tools are offered, whatever the history holds
 #   alone              it is rare, so it is tried only by itself
+#   swept              its reply is also cut short, by caps from one token to its whole length
+#   times              its messages, rounds or tools come so often. `{}` in a tool's name counts them
+#   {filler}           stands for 700 words
 #   risky              it has crashed servers
+
+form:
+  content in one part: {form: one part, essential: true, checked: true}
+  content in several parts: {form: several parts, essential: true, checked: true}
 
 opening:
   a system message:
@@ -29,6 +37,17 @@ opening:
     checked: true
   a system message in two parts:
     opening: [{role: system, content: [{type: text, text: Be brief.}, {type: text, text: Be kind.}]}]
+    like: a system message
+  a system message in one part, with cache_control:
+    opening: [{role: system, content: [{type: text, text: Be brief., cache_control: {type: ephemeral}}]}]
+    optional: true
+    alone: true
+  a developer message in parts, after a system message:
+    opening: [{role: system, content: Be brief.}, {role: developer, content: [{type: text, text: Be kind.}]}]
+    optional: true
+    checked: true
+    alone: true
+  a long system message: {opening: [{role: system, content: "{filler}"}], optional: true, alone: true}
   an empty system message:
     opening: [{role: system, content: ""}]
   a greeting before the first user message:
@@ -43,6 +62,46 @@ history:
     history:
     - {role: user, name: ann_lee, content: Hello.}
     - {role: assistant, name: guide, content: "Hello, Ann."}
+  an assistant message in parts:
+    history:
+    - {role: user, content: [{type: text, text: Hello.}]}
+    - {role: assistant, content: [{type: text, text: Hello.}, {type: text, text: Go on.}]}
+    essential: true
+    alone: true
+  an empty list of calls in the history:
+    history: [{role: user, content: Hello.}, {role: assistant, content: Hello., tool_calls: [], annotations: []}]
+    optional: true
+    alone: true
+  an earlier turn that is only a thought:
+    history: [{role: user, content: Hello.}, {role: assistant, content: null, reasoning_content: A greeting.}]
+    optional: true
+    alone: true
+  an earlier refusal:
+    history: [{role: user, content: Hello.}, {role: assistant, content: [{type: refusal, refusal: I cannot.}]}]
+    optional: true
+    alone: true
+  a think block and markup in earlier turns:
+    history:
+    - {role: user, content: "What is <think>, <tool_call>, <image> or <|endoftext|>?"}
+    - {role: assistant, content: "<think>\nTags.\n</think>\n\nThey are tags."}
+    alone: true
+  earlier turns that are JSON:
+    history: [{role: user, content: '[{"type": "text"}]'}, {role: assistant, content: '{"name": "Ann"}'}]
+    essential: true
+    alone: true
+  an empty part, and a user message of white space:
+    history:
+    - {role: user, content: [{type: text, text: ""}, {type: text, text: Hello.}]}
+    - {role: assistant, content: Hello.}
+    - {role: user, content: " \n"}
+    - {role: assistant, content: "Yes?"}
+    optional: true
+    alone: true
+  sixty earlier messages:
+    history: [{role: user, content: Go on.}, {role: assistant, content: Fine.}]
+    times: 30
+    optional: true
+    alone: true
   two user messages in a row:
     history: [{role: user, content: I have a question.}]
     optional: true
@@ -71,13 +130,8 @@ history:
       refusal: null
       tool_calls: null
   the same turn several times:
-    history:
-    - &go {role: user, content: Go on.}
-    - &fine {role: assistant, content: Fine.}
-    - *go
-    - *fine
-    - *go
-    - *fine
+    history: [{role: user, content: Go on.}, {role: assistant, content: Fine.}]
+    times: 3
     essential: true
 
 rounds:
@@ -93,8 +147,10 @@ rounds:
     - content: ""
       reversed: true
       calls: [{arguments: {text: milk}, result: Saved milk.}, {arguments: {text: eggs}, result: Saved eggs.}]
+    essential: true
   an empty tool result:
     rounds: [{calls: [{arguments: {text: milk}, result: ""}]}]
+    essential: true
   an earlier call with no arguments, and a result in JSON:
     rounds: [{calls: [{name: ping, arguments: {}, result: '[{"up": true, "ms": null}]'}]}]
     essential: true
@@ -106,12 +162,8 @@ rounds:
         arguments: {text: "a \"b\"\n", tags: [{name: home, rank: 1.5}], done: false, due: null}
         result: [{type: text, text: Saved.}, {type: text, text: One note in all.}]
   five tool rounds in a row:
-    rounds:
-    - &round {calls: [{arguments: {text: milk}, result: "42"}]}
-    - *round
-    - *round
-    - *round
-    - *round
+    rounds: [&round {calls: [{arguments: {text: milk}, result: "42"}]}]
+    times: 5
     essential: true
   earlier calls, and no tools on offer:
     rounds: [*round]
@@ -133,6 +185,23 @@ rounds:
     rounds: [{calls: [&call {arguments: {text: milk}, result: "null"}, *call, *call, *call]}]
     alone: true
     essential: true
+  a result that is a JSON object, and a call with its stream index:
+    rounds: [{calls: [{arguments: {text: milk}, result: '{"error": null, "content": "好"}', also: {index: 0}}]}]
+    optional: true
+    alone: true
+  a call's text and its result, both in parts:
+    rounds: [{content: [{type: text, text: Saving.}], calls: [{arguments: {text: milk}, result: [{type: text, text: Saved.}]}]}]
+    essential: true
+    alone: true
+  text and a thought beside an earlier call:
+    rounds: [{content: Saving., reasoning_content: I should save it., reasoning: I should save it., calls: [*call]}]
+    optional: true
+    alone: true
+  earlier arguments of every type, named like keywords:
+    rounds: [{calls: [{arguments: {text: "{{ a }}", items: [1, [2]], keys: {a: {}}, type: null, name: 1.5, get: true}, result: Saved.}]}]
+    essential: true
+    alone: true
+  a long tool result: {rounds: [{calls: [{arguments: {text: milk}, result: "{filler}"}]}], optional: true, alone: true}
 
 ending:
   an assistant message last:
@@ -144,12 +213,21 @@ ending:
     closing: [{role: user, content: "Repeat exactly: Thanks."}]
     needs_tools: true
     alone: true
+  a system message last: {closing: [{role: system, content: Be brief.}], optional: true, checked: true, alone: true}
+  a system message straight after a tool result:
+    ends_in_result: true
+    closing: [{role: system, content: Be brief.}]
+    needs_tools: true
+    optional: true
+    checked: true
+    alone: true
   a tool result as the last message: {ends_in_result: true, needs_tools: true, essential: true, checked: true}
 
 question:
   Chinese and emoji:
     question: "Repeat exactly: 你好，𠮷野家的🦜说：“早安”。"
     essential: true
+    swept: true
   code and white space:
     question: "Repeat exactly: if a < b:\n    print(\"\\n\", {x: [1]})\n\n\tdata: [DONE] <b>&amp;</b>"
     essential: true
@@ -163,6 +241,7 @@ question:
   text and then a call:
     question: First say "One moment, I will save your note now." Then call save_note.
     needs_tools: true
+    swept: true
     essential: true
   several calls, the first with no arguments:
     question: Call ping, and call save_note, both at once.
@@ -172,23 +251,25 @@ question:
     question: Call save_note and, at once, save_note again.
     needs_tools: true
     essential: true
-  an answer that begins with a list or a tag:
-    question: "Repeat exactly: [1] <b>Note</b>: ```json\n{\"a\": 1}\n```"
-    alone: true
-  an answer of one character:
-    question: "Repeat exactly: 0"
+  twelve calls at once:
+    question: Call ping, ping, ping, ping, ping, ping, ping, ping, ping, ping, ping and save_note, all at once.
+    needs_tools: true
     alone: true
   an answer with tools on offer:
     question: 'Repeat exactly: {x} [y] <z> and a function call.'
     needs_tools: true
-    alone: true
 
 name:
   a tool name with capitals, digits and hyphens: {tool_name: mcp__Notes-2__save-Note, needs_tools: true, essential: true}
-
-form:
-  content in one part: {form: one part, essential: true, checked: true}
-  content in several parts: {form: several parts, essential: true, checked: true}
+  a tool name that begins with a digit: {tool_name: 1password_save, needs_tools: true, optional: true, alone: true}
+  a tool name with dots: {tool_name: notes.v2.save, needs_tools: true, optional: true, alone: true}
+  a tool name in Chinese: {tool_name: 保存, needs_tools: true, optional: true, alone: true}
+  a tool name of 64 characters:
+    tool_name: mcp__notes-server__save_one_of_the_notes_that_were_ever_written1
+    needs_tools: true
+    essential: true
+    alone: true
+  a tool named like a built-in one: {tool_name: python, needs_tools: true, optional: true, alone: true}
 
 tools:
   awkward strings as arguments:
@@ -218,6 +299,7 @@ tools:
           grid: {type: array, maxItems: 2, items: {type: array, maxItems: 2, items: {type: integer, enum: [1, 2]}}}
           due: {type: "null"}
         required: [rank, count, zero, done, tags, grid, due]
+    essential: true
   a schema as pydantic writes it:
     tools:
     - name: save_note
@@ -236,6 +318,7 @@ tools:
           day: {type: string, format: date, description: The day.}
           body: {type: string, enum: ["if a < b:\n    print(\"C:\\new\", '窗')"], title: Body}
         required: [tag, tags, rank, body]
+    essential: true
   a strict schema as zod writes it:
     tools:
     - name: save_note
@@ -252,6 +335,7 @@ tools:
             additionalProperties: false
         required: [kind, rank, place]
         additionalProperties: false
+    essential: true
   parameters named like keywords:
     tools:
     - name: save_note
@@ -286,6 +370,7 @@ tools:
               when: {type: string, format: date-time}
             required: [text]
         required: [note]
+    essential: true
     alone: true
   a schema with allOf, tuples, maps and untyped values:
     tools:
@@ -301,6 +386,7 @@ tools:
           any: {}
           free: true
         required: [text]
+    essential: true
     alone: true
   a union of objects as an argument:
     tools:
@@ -313,21 +399,55 @@ tools:
             - {type: array, items: {type: integer}, maxItems: 1}
           flag: {type: [boolean, string], enum: [true]}
         required: [note, flag]
+    essential: true
     alone: true
-  an empty string, and small and large numbers, as strict arguments:
+  a strict schema as OpenAI's SDK writes it:
     tools:
     - name: save_note
       strict: true
       parameters:
+        $defs:
+          Kind: {type: string, enum: [memo], title: Kind}
+          Tag: {type: object, properties: {rank: {type: integer, enum: [3]}}, required: [rank], additionalProperties: false}
         properties:
-          text: {type: string, enum: [""]}
-          id: {type: string, enum: ["12345678901234567890"]}
-          small: {type: number, enum: [0.00001]}
-          done: {type: boolean, enum: [false]}
-          due: {type: [string, "null"], enum: [null]}
-        required: [text, id, small, done, due]
+          kind: {$ref: "#/$defs/Kind"}
+          tag: {anyOf: [{$ref: "#/$defs/Tag"}, {type: "null"}]}
+          tags: {anyOf: [{type: array, items: {$ref: "#/$defs/Tag"}, minItems: 1, maxItems: 1}, {type: "null"}]}
+          code: {anyOf: [{type: string, enum: ["12"]}, {type: "null"}]}
+          done: {type: [boolean, "null"], enum: [true]}
+          description: {type: string, enum: [short]}
+        required: [kind, tag, tags, code, done, description]
         additionalProperties: false
+    like: a strict schema as zod writes it
     alone: true
+  a schema with formats, defaults and keywords of its own:
+    tools:
+    - name: save_note
+      parameters:
+        $id: urn:note
+        x-order: [link]
+        properties:
+          link: {type: string, format: uri, maxLength: 40, deprecated: false, default: ""}
+          list: {type: array, maxItems: 1}
+          size: {type: integer, format: int64, minimum: -9007199254740991, maximum: 9007199254740991, nullable: true}
+          map: {type: object, propertyNames: {type: string}, additionalProperties: {}, default: {}}
+        required: []
+    essential: true
+    alone: true
+  a union at the top of a schema:
+    tools:
+    - name: save_note
+      parameters:
+        properties: {rank: {type: integer, enum: [3]}, text: {type: string, enum: [milk]}}
+        anyOf: [{required: [rank]}, {required: [text]}]
+    optional: true
+    alone: true
+  a tool with nulls for what is unset:
+    tools: [{name: save_note, description: null, strict: null}]
+    optional: true
+    alone: true
+  a long description: {tools: [{name: save_note, description: "{filler}"}], optional: true, alone: true}
+  forty tools: {tools: [{name: "look_up_{}"}], times: 40, optional: true, alone: true}
   a pattern in a schema:
     tools: [{name: save_note, parameters: {properties: {text: {type: string, pattern: '^\d{4}-\d{2}-\d{2}$', format: date}}, required: [text]}}]
     risky: true
@@ -361,8 +481,31 @@ choice:
     needs_tools: true
     optional: true
     alone: true
+  tool_choice none, and no tools: {fields: {tool_choice: none, tools: []}, no_tools: true, optional: true, alone: true}
+  null for tools and tool_choice:
+    fields: {tools: null, tool_choice: null, response_format: null, stop: null}
+    no_tools: true
+    optional: true
+    alone: true
 
 format:
+  response_format json_object: {fields: {response_format: {type: json_object}}, optional: true}
+  a response schema:
+    fields:
+      response_format:
+        type: json_schema
+        json_schema:
+          name: note
+          strict: true
+          schema:
+            type: object
+            properties:
+              标题: {type: string, enum: ["早安 \"🦜\"\n"]}
+              tags: {type: array, minItems: 1, maxItems: 2, items: {anyOf: [{type: integer, enum: [1, 2]}, {type: "null"}]}}
+            required: [标题, tags]
+            additionalProperties: false
+    optional: true
+    swept: true
   a response schema with references and a description:
     fields:
       response_format:
@@ -381,24 +524,35 @@ format:
             required: [tags, text, rank]
             additionalProperties: false
     optional: true
+    like: a response schema
     alone: true
-  response_format text: {fields: {response_format: {type: text}}, inert: true, optional: true}
-  response_format json_object: {fields: {response_format: {type: json_object}}, optional: true}
-  a response schema:
+  response_format text: {fields: {response_format: {type: text}}, inert: true, optional: true, like: a response schema}
+  a response schema with a union, and without strict:
     fields:
       response_format:
         type: json_schema
         json_schema:
           name: note
-          strict: true
           schema:
+            $schema: "http://json-schema.org/draft-07/schema#"
+            title: Note
             type: object
             properties:
-              标题: {type: string, enum: ["早安 \"🦜\"\n"]}
-              tags: {type: array, minItems: 1, maxItems: 2, items: {anyOf: [{type: integer, enum: [1, 2]}, {type: "null"}]}}
-            required: [标题, tags]
+              type: {const: memo}
+              rank: {type: integer, minimum: 3, maximum: 3}
+              note: {anyOf: [{type: object, properties: {done: {type: boolean}}, required: [done], additionalProperties: false}, {type: "null"}]}
+            required: [type, rank, note]
             additionalProperties: false
     optional: true
+    like: a response schema
+    alone: true
+  a response schema that is a list:
+    fields:
+      response_format:
+        type: json_schema
+        json_schema: {name: notes, schema: {type: array, items: {enum: [milk]}, minItems: 1, maxItems: 2}}
+    optional: true
+    alone: true
 
 stop:
   a stop string that never comes: {fields: {stop: "§§"}, inert: true, optional: true}
@@ -412,6 +566,13 @@ stop:
     fields: {stop: [的鸟]}
     optional: true
     alone: true
+  a stop string with spaces around it: {fields: {stop: [" over ", " fox§"]}, optional: true, alone: true}
+  a stop string that the answer begins with: {fields: {stop: [The]}, optional: true, alone: true}
+  a stop string of signs that patterns use:
+    question: "Repeat exactly: One (two) [three*] four."
+    fields: {stop: ["[three*"]}
+    optional: true
+    alone: true
   an empty list of stop strings: {fields: {stop: []}, inert: true, optional: true, alone: true}
 
 cap:
@@ -419,7 +580,7 @@ cap:
   a cap of 9 tokens: {fields: {max_tokens: 9}}
 
 thinking:
-  thinking on: {thinking: true}
+  thinking on: {thinking: true, swept: true}
 
 extras:
   user, metadata and store: {fields: {user: ann, metadata: {team: qa}, store: false}, inert: true, optional: true}
@@ -436,11 +597,20 @@ extras:
   two choices: {fields: {n: 2}, optional: true}
   top_logprobs 0:
     fields: {logprobs: true, top_logprobs: 0}
+    like: logprobs
     inert: true
     optional: true
     alone: true
   twenty alternatives: {fields: {logprobs: true, top_logprobs: 20}, inert: true, optional: true, alone: true}
   a reasoning_effort: {fields: {reasoning_effort: medium}, thinking: true, optional: true, alone: true}
+  a minimal reasoning_effort: {fields: {reasoning_effort: minimal}, thinking: true, optional: true, alone: true}
+  two choices with logprobs: {fields: {n: 2, logprobs: true, top_logprobs: 1}, optional: true, alone: true}
+  penalties: {fields: {frequency_penalty: 0.1, presence_penalty: 0.1, seed: 4294967296}, optional: true, alone: true}
+  sampling fields of open servers:
+    fields: {top_k: 20, min_p: 0, repetition_penalty: 1.0}
+    inert: true
+    optional: true
+    alone: true
   newer optional fields:
     fields: {service_tier: auto, prompt_cache_key: ann, safety_identifier: ann, modalities: [text]}
     inert: true

@@ -25,6 +25,15 @@ def test_agent_loop_keeps_every_law(examiner, tools, attach):
     findings.expect_none()
 
 
+@report("smg-project/smg/issues/1888")
+def test_output_arrives_as_written(examiner, attach):
+    """What the model writes arrives unchanged, in an answer, in a call and in JSON. An agent that
+    edits files needs every character."""
+    findings = deep.dictate(examiner)
+    attach("reached", findings.notes)
+    findings.expect_none()
+
+
 def test_generated_requests_are_answered(generated):
     """Any mix of valid messages, tools and fields gets an answer. Clients send mixes that nobody
     tried by hand."""

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from chatcheck.invariants import envelope, symptoms
+from chatcheck.invariants import envelope, logprobs, symptoms
 from chatcheck.outcome import (
     expect,
     prefer,
@@ -18,6 +18,7 @@ from chatcheck.probing import (
     report,
     sampling,
     server_checks,
+    warmth,
 )
 
 pytestmark = server_checks("contract")
@@ -174,3 +175,17 @@ def test_negative_logit_bias_bans_its_token(chat):
                 for r in (ask(), ask(logit_bias={token: -100}))
             }
             expect(len(both) == 2, "A negative logit_bias is ignored", actual=ask().text)
+
+
+@pytest.mark.slow
+@pytest.mark.deep
+@pytest.mark.feature("logprobs")
+def test_temperature_one_follows_the_logprobs(chat):
+    """At temperature 1, tokens are drawn as often as their logprobs say. On a server that scales
+    the temperature, the values of a model card give nonsense or loops."""
+    ask = functools.partial(chat, prompts.story(), logprobs=True, top_logprobs=5, temperature=1)
+    replies = [ask(answer_tokens=160, top_p=1, provoking=True, take=take) for take in range(4)]
+    require(all(map(logprobs.are_well_formed, replies)), "Blocked by another finding: no logprobs")
+    sampling.require_variety(chat)
+    how, counts = warmth.departure([e for r in replies for e in logprobs.entries(r)]) or ("", "")
+    expect(not how, f"Sampling is far {how} than the temperature", *replies[:1], actual=counts)

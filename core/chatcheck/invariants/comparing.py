@@ -58,3 +58,13 @@ def _parts(choice: Choice) -> tuple[str, str, list[tuple[str, object]]]:
         text = symptoms.CALL_MARKUP.split(text)[0].rstrip("\ufffd")
     calls = [(call.name, call.arguments or {}) for call in choice.message.tool_calls]
     return choice.reasoning.strip().rstrip("\ufffd"), text.strip(), calls
+
+
+def lack_in_a_later_choice(reply: Exchange) -> str:
+    """What a greedy reply's later choice has none of, such as "lacks the call"; or nothing."""
+    first = _parts(reply.choice)
+    for later in reply.reply.choices[1:]:
+        for name, was, now in zip(("thought", "text", "call"), first, _parts(later), strict=True):
+            if was and not now and "length" not in (reply.finish_reason, later.finish_reason):
+                return f"lacks the {name}"
+    return ""

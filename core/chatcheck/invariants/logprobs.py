@@ -23,6 +23,15 @@ def are_well_formed(reply: Exchange) -> bool:
     return is_answer(reply) and bool(entries(reply)) and not any(off_schema(reply, "logprobs"))
 
 
+def spellings(reply: Exchange) -> dict[str, str]:
+    """The raw output, by the entries' tokens and by their bytes."""
+    spelled = {"tokens": "".join(entry["token"] for entry in entries(reply))}
+    if all(entry.get("bytes") for entry in entries(reply)):
+        raw = bytes(byte % 256 for entry in entries(reply) for byte in entry["bytes"])
+        spelled["bytes"] = raw.decode(errors="replace")
+    return spelled
+
+
 def _are_owed(reply: Exchange) -> bool:
     """OpenAI gives none for a call."""
     return is_answer(reply) and bool(reply.request.get("logprobs")) and not reply.tool_calls
@@ -35,18 +44,18 @@ def are_given(reply: Exchange) -> Problems:
         legacy = "token_logprobs" in str(documents(reply))
         how = "have the legacy completions layout" if legacy else "are ignored"
         yield f"logprobs {how} {mode(reply)}"
+    elif any(choice.text and not choice.logprobs for choice in reply.reply.choices[1:]):
+        yield f"logprobs come only for the first choice {mode(reply)}"
 
 
 @invariant("the text of the answer", lambda r: are_well_formed(r) and not r.tool_calls)
 def spell_the_answer(reply: Exchange) -> Problems:
     answer = "".join(reply.text.split())
-    spellings = {"tokens": "".join(entry["token"] for entry in entries(reply))}
-    if all(entry.get("bytes") for entry in entries(reply)):
-        raw = bytes(byte % 256 for entry in entries(reply) for byte in entry["bytes"])
-        spellings["bytes"] = raw.decode(errors="replace")
-    for name, spelled in [] if reply.request.get("stop") else spellings.items():
+    for name, spelled in [] if reply.request.get("stop") else spellings(reply).items():
+        # A token may hold half a character, which only its bytes can show.
+        can_spell = answer.isascii() or (name == "bytes" and "\ufffd" not in answer)
         # Thoughts and an end-of-turn token may stand around the answer.
-        if answer.isascii() and answer not in "".join(spelled.split()):
+        if can_spell and answer not in "".join(spelled.split()):
             yield f"The logprobs' {name} don't spell the answer {mode(reply)}", spelled
     if reply.usage and 0 < 2 * reply.usage.completion_tokens < len(entries(reply)):
         yield f"The logprobs repeat earlier tokens {mode(reply)}", len(entries(reply))
@@ -61,6 +70,12 @@ def have_alternatives(reply: Exchange) -> Problems:
         yield f"top_logprobs is ignored {mode(reply)}"
     elif most > reply.request["top_logprobs"] + 1:  # the sampled token may be added
         yield f"There are more top_logprobs than asked for {mode(reply)}", most
+    for entry in entries(reply):
+        best = max((each["logprob"] for each in entry["top_logprobs"]), default=0)
+        listed = any(each["token"] == entry["token"] for each in entry["top_logprobs"])
+        if not listed and entry["logprob"] > best + 0.1:
+            yield f"top_logprobs leaves out the likeliest token {mode(reply)}", entry["token"]
+            return
 
 
 @invariant("a sum of at most 1", are_well_formed)

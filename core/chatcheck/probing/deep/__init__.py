@@ -2,8 +2,9 @@
 
 from chatcheck.probing.deep import sizes
 from chatcheck.probing.deep.agent_loop import run_agent_loops
+from chatcheck.probing.deep.dictation import dictate
 from chatcheck.probing.deep.examiner import Examiner
 from chatcheck.probing.deep.exploration import explore
 from chatcheck.probing.deep.findings import Findings, Law
 
-__all__ = ["Examiner", "Findings", "Law", "explore", "run_agent_loops", "sizes"]
+__all__ = ["Examiner", "Findings", "Law", "dictate", "explore", "run_agent_loops", "sizes"]

@@ -2,7 +2,8 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from chatcheck.api_client import Prompt, as_messages
 from chatcheck.api_client.agent import own_message, run_agent
@@ -12,6 +13,7 @@ from chatcheck.outcome import Outcome, require
 from chatcheck.probing import prompts
 from chatcheck.probing.deep.examiner import Examiner, Request
 from chatcheck.probing.deep.findings import Finding, Findings, Law
+from chatcheck.probing.deep.losses import losses
 from chatcheck.probing.deep.variations import tool
 
 _TURNS = 6
@@ -50,10 +52,9 @@ def run_agent_loops(examiner: Examiner) -> Findings:
     manners: dict[str, Request] = {"": {}}
     if quirks.thinking is not None and not (quirks.room or quirks.plain_fields):
         manners["thinking on"] = quirks.thinking
-    modes = [True, False] if examiner.streams else [False]
     with examiner.gathering() as findings:
         loops, before, budget = 0, examiner.spent, examiner.chat.client.settings.deep_token_budget
-        for task, stream, manner in itertools.product(_TASKS, modes, manners):
+        for task, stream, manner in _pairs_first(list(_TASKS), examiner.modes[::-1], list(manners)):
             if examiner.spent - before > _BUDGET_SHARE * budget:
                 break
             loop = _Loop(examiner, manners[manner] | {"tools": _TOOLS, "stream": stream}, task)
@@ -67,6 +68,15 @@ def run_agent_loops(examiner: Examiner) -> Findings:
         findings.notes.append(f"{loops} loops with calls ran for {_TURNS} turns or more.")
         require(loops, "The model made no call, even when forced to")
     return findings
+
+
+def _pairs_first(*choices: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """Every mix of three choices between two. In the first half, every two values meet."""
+
+    def parity(mix: tuple[Any, ...]) -> int:
+        return sum(values.index(each) for values, each in zip(choices, mix, strict=True)) % 2
+
+    return sorted(itertools.product(*choices), key=parity)
 
 
 class _Loop:
@@ -123,9 +133,7 @@ class _Loop:
             return found
         if request.get("stream"):
             return self._examiner.stream_difference(request) + found
-        return (
-            self._examiner.losses(request) if len(request["messages"]) in (5, 9) else []
-        ) + found
+        return (losses(self._examiner, request) if len(request["messages"]) == 5 else []) + found
 
     def _refusal(self, request: Request, refusal: Finding) -> Iterator[Finding]:
         """Some providers document that they refuse their own thoughts."""

@@ -8,13 +8,13 @@ from typing import Any
 
 from chatcheck import invariants
 from chatcheck.exchange import Exchange, Trouble
-from chatcheck.invariants.comparing import difference_between
-from chatcheck.invariants.reading import cause_of, is_answer, is_busy
+from chatcheck.invariants import symptoms
+from chatcheck.invariants.comparing import difference_between, lack_in_a_later_choice
+from chatcheck.invariants.reading import cause_of, is_answer, is_busy, mode
 from chatcheck.outcome import Conclusion, Outcome, inconclusive, skip
 from chatcheck.probing import prompts, reach, sampling
 from chatcheck.probing.chat import Chat
 from chatcheck.probing.deep.findings import Finding, Findings, Law
-from chatcheck.probing.deep.slots import Slot, padded, slots_of
 from chatcheck.probing.endpoint import Probe
 from chatcheck.probing.tools import are_dropped
 
@@ -22,10 +22,10 @@ Request = dict[str, Any]
 """A chat request's fields. `headers` and the options of `Chat` may be among them."""
 
 ANSWER_TOKENS = 160
-_TAKES = 3
+TAKES = 3
 _BY_CHANCE = [invariants.streams.chunks_share_one_time]  # the clock sets it off, not the request
 _MOST_TIMEOUTS = 2
-_PADDING = " and many small boats drift along this quiet river"
+_TELLING_THOUGHT_TOKENS = 8
 
 
 class Examiner:
@@ -62,11 +62,11 @@ class Examiner:
         reply = self.pay_for(self.chat.endpoint.send(self.probe(request, **more)))
         if reply.trouble is Trouble.TIMEOUT:
             self._timeouts.add(reply.started)
-        if reply.refused and self.chat.quirks.greedy and "temperature" not in request | more:
-            warmer = self.send(
-                request, **more, temperature=0.01
-            )  # the greed may be what is refused
-            return warmer if warmer.ok else reply
+        for instead in self.chat.quirks.alternatives if reply.refused else []:
+            if not instead.keys() & (request | more).keys():
+                other = self.pay_for(self.chat.endpoint.send(self.probe(request, **more | instead)))
+                if other.ok:
+                    return other
         return reply
 
     def pay_for(self, reply: Exchange) -> Exchange:
@@ -95,7 +95,14 @@ class Examiner:
 
     def faults(self, request: Request, **more: Any) -> list[Finding]:
         """What is wrong with one reply, and is not what another check of this run has met."""
-        return self.faults_in(self.send(request, **more))
+        reply = self.send(request, **more)
+        again = (self.send(request, **more, take=take) for take in range(1, TAKES))
+        # An error in mid-reply is an honest way to report bad luck, but luck doesn't repeat.
+        if _gives_up(reply) and all(map(_gives_up, again)) and not _gives_up(self._short_stream):
+            message = "A valid request ends in an error part way through its reply"
+            why = reply.error_message or reply.finish_reason
+            return self.new([Finding(Law.ANSWERED, message, (reply,), why)])
+        return self.faults_in(reply)
 
     def faults_in(self, reply: Exchange) -> list[Finding]:
         if reply.moderated or reply.broken_off or is_busy(reply):
@@ -103,24 +110,36 @@ class Examiner:
         self.judged.update([Law.ANSWERED, *[Law.WELL_FORMED] * is_answer(reply)])
         if reply.refused:
             message = f"A valid request is refused: {cause_of(reply)}"
-            return self._new(
-                [Finding(Law.ANSWERED, message, (reply,), reply.problem, Outcome.WARN)]
-            )
+            return self.new([Finding(Law.ANSWERED, message, (reply,), reply.problem, Outcome.WARN)])
         kind = Law.WELL_FORMED if reply.status == 200 else Law.ANSWERED
         found = [
             Finding(kind, fault.message, (reply,), fault.value, law.outcome)
             for law, fault in invariants.broken_by(reply)
             if fault.code not in self._met_elsewhere and law not in _BY_CHANCE
         ]
-        return sorted(self._new(found), key=lambda finding: finding.outcome is not Outcome.FAIL)
+        if is_answer(reply):
+            found += [Finding(kind, message, (reply,)) for message in self._lapses(reply)]
+        return sorted(self.new(found), key=lambda finding: finding.outcome is not Outcome.FAIL)
 
-    def _new(self, found: Iterable[Finding]) -> list[Finding]:
+    def _lapses(self, reply: Exchange) -> Iterator[str]:
+        """What is wrong only on a server that does better with a simple question."""
+        off, usage = self.chat.quirks.switch_off, reply.usage
+        thought = symptoms.fewest_tokens(reply.reasoning)
+        if off and off.items() <= reply.request.items() and thought > _TELLING_THOUGHT_TOKENS:
+            yield f"The model thinks though thinking is switched off, {mode(reply)}"
+        counted = (usage.reasoning_tokens or 0) if usage else 0
+        if counted > _TELLING_THOUGHT_TOKENS and not thought and self._shows_thoughts:
+            yield f"Thoughts are generated, and not delivered, {mode(reply)}"
+        if reply.request.get("temperature", 1) < 0.1 and (how := lack_in_a_later_choice(reply)):
+            yield f"A later choice {how} that the first one has, {mode(reply)}"
+
+    def new(self, found: Iterable[Finding]) -> list[Finding]:
         return [finding for finding in found if finding.code not in self.reported]
 
     def in_both_modes(self, request: Request) -> list[Finding]:
         """A failure comes before any warning."""
         found: list[Finding] = []
-        for stream in (False, True)[: 1 + self.streams]:
+        for stream in self.modes:
             found += self.faults(request, stream=stream)
             if any(each.law is Law.ANSWERED or each.outcome is Outcome.FAIL for each in found):
                 return sorted(found, key=lambda finding: finding.outcome is not Outcome.FAIL)
@@ -136,51 +155,49 @@ class Examiner:
     def difference(self, control: Request, other: Request, law: Law, subject: str) -> list[Finding]:
         """Output may vary even at temperature 0, so a difference must come three times running."""
         seen = set()
-        for take in range(_TAKES):
+        for take in range(TAKES):
             pair = self.send(control, take=take), self.send(other, take=take)
             if not all(is_answer(reply) and not reply.broken_off for reply in pair):
                 return []
             self.judged.add(law)
-            how, value = difference_between(*pair, exact=self._is_steady)
+            how, value = difference_between(*pair, exact=self.is_steady)
             seen.add(how)
             if not how or len(seen) > 1:
                 return []
-        return self._new([Finding(law, f"{subject} {how}", pair[::-1], value)])
+        return self.new([Finding(law, f"{subject} {how}", pair[::-1], value)])
 
-    def losses(self, request: Request) -> list[Finding]:
-        """The first text that never reaches the model. All are padded at once, and then halved."""
-        whole = self.send(request, stream=False)
-        if not (whole.ok and self._padding_tokens):
-            return []
-        body: Request = {
-            name: request[name] for name in ("messages", "tools", "tool_choice") if name in request
-        }
+    def tokens_of(self, text: str) -> int:
+        """What the text adds to a plain message, or 0 if prompt_tokens can't be trusted."""
+        asks = [{"messages": [{"role": "user", "content": f"Hi{each}."}]} for each in ("", text)]
+        counts = [
+            reach.prompt_tokens(self.send(ask | self.tiny_cap, take=take))
+            for take in (0, 1)
+            for ask in asks
+        ]
+        gain = counts[1] - counts[0]
+        return gain if counts[:2] == counts[2:] and gain >= len(text.split()) // 2 else 0
 
-        def lost(slots: list[Slot]) -> Iterator[Finding]:
-            longer = self.send(
-                request | padded(body, slots, _PADDING), **self._tiny_cap, stream=False
-            )
-            gain = reach.prompt_tokens(longer) - reach.prompt_tokens(whole)
-            if (
-                not (longer.ok and longer.usage)
-                or gain >= (len(slots) - 0.5) * self._padding_tokens
-            ):
-                return
-            if len(slots) > 1:
-                yield from lost(slots[: len(slots) // 2])
-                yield from lost(slots[len(slots) // 2 :])
-            elif gain < self._padding_tokens / 3:
-                outcome = Outcome.WARN if slots[0].may_be_dropped else Outcome.FAIL
-                message = f"{slots[0].name} never reaches the model"
-                yield Finding(Law.NOTHING_SENT_IS_LOST, message, (longer, whole), gain, outcome)
+    @property
+    def streams(self) -> bool:
+        return bool(self._short_stream.stream)
 
-        self.judged.add(Law.NOTHING_SENT_IS_LOST)
-        first = next(lost(sorted(slots_of(body), key=lambda slot: slot.may_be_dropped)), None)
-        return self._new([first] if first else [])
+    @property
+    def modes(self) -> list[bool]:
+        """The values of `stream` that work here."""
+        return [False, True] if self.streams else [False]
+
+    @property
+    def can_think(self) -> bool:
+        return self.chat.quirks.thinking is not None and not self.chat.quirks.plain_fields
 
     @functools.cached_property
-    def streams(self) -> bool:
-        return bool(self.chat.attempt(prompts.prompt("short"), stream=True).stream)
+    def _short_stream(self) -> Exchange:
+        return self.chat.attempt(prompts.prompt("short"), stream=True)
+
+    @functools.cached_property
+    def _shows_thoughts(self) -> bool:
+        question = {"messages": [{"role": "user", "content": prompts.prompt("short")}]}
+        return bool(self.send((self.chat.quirks.thinking or {}) | question).reasoning.strip())
 
     @functools.cached_property
     def has_tools(self) -> bool:
@@ -190,27 +207,13 @@ class Examiner:
             return False
 
     @functools.cached_property
-    def _is_steady(self) -> bool:
+    def is_steady(self) -> bool:
         """The server's own noise: whether it gives one text five times at temperature 0."""
         return bool(sampling.all_alike(self.chat))
 
     @functools.cached_property
-    def _tiny_cap(self) -> Request:
+    def tiny_cap(self) -> Request:
         return {"max_tokens": 2 + self.chat.quirks.room, "max_completion_tokens": ...}
-
-    @functools.cached_property
-    def _padding_tokens(self) -> int:
-        """What the padding adds to a plain message, or 0 if prompt_tokens can't be trusted."""
-        asks = [
-            {"messages": [{"role": "user", "content": text}]} for text in ("Hi", f"Hi{_PADDING}")
-        ]
-        counts = [
-            reach.prompt_tokens(self.send(ask | self._tiny_cap, take=t))
-            for t in (0, 1)
-            for ask in asks
-        ]
-        gain = counts[1] - counts[0]
-        return gain if counts[:2] == counts[2:] and gain >= len(_PADDING.split()) // 2 else 0
 
     @functools.cached_property
     def _met_elsewhere(self) -> set[str]:
@@ -230,3 +233,8 @@ class Examiner:
             simplest, simplest | {"stream": True}, Law.SAME_IN_A_STREAM, "A stream"
         )
         return {finding.code for finding in found}
+
+
+def _gives_up(reply: Exchange) -> bool:
+    with_an_error = reply.stream and reply.stream.chunks and reply.stream.error
+    return bool(with_an_error or reply.broken_off) and not (reply.moderated or is_busy(reply))

@@ -1,18 +1,29 @@
 """Tries each value of a request alone, and then every two together, and shrinks what fails."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from chatcheck.invariants.shrinking import minimal
 from chatcheck.outcome import Outcome, skip
 from chatcheck.probing import reach
+from chatcheck.probing.deep import cutting, sizes
 from chatcheck.probing.deep.examiner import ANSWER_TOKENS, Examiner, Request
 from chatcheck.probing.deep.findings import Finding, Findings, Law
-from chatcheck.probing.deep.variations import Case, Value, covering, load_values, request_of
+from chatcheck.probing.deep.losses import losses
+from chatcheck.probing.deep.variations import (
+    Case,
+    Value,
+    covering,
+    load_values,
+    request_of,
+    share_of_pairs,
+)
 
+T = TypeVar("T")
 Inspection = Callable[[Case], list[Finding]]
 
-_BUDGET_SHARE = 0.78  # the rest is for the probes at size, which come later
+_FIRST_MIXES = 16
 _MOST_SHRINKINGS = 12
 _SHRINKING_TRIES = 16
 
@@ -35,35 +46,78 @@ class _Exploration:
         self._triggers: list[Case] = []
         """Later cases avoid these, so that one fault hides no other."""
         self._a_call: Case = []
+        self._accepted: set[str] = set()
+        self._mixes = 0
 
     def run(self, seed: int) -> None:
-        examiner, settings = self._examiner, self._examiner.chat.client.settings
-        limit = _BUDGET_SHARE * settings.deep_token_budget
+        """The likeliest faults come first, since a wordy template may use up the budget."""
+        settings = self._examiner.chat.client.settings
+        limit = settings.deep_token_budget - sizes.reserve(settings)
         values = self._usable_values()
         self._a_call = [value for value in values if value.name == "a call"]
         self._try([], [self._replies])
-        for alone, value in enumerate(values, 1):
-            changes_the_prompt = not (value.fields or value.headers)
-            self._try([value], [self._replies, self._inertia, *[self._losses] * changes_the_prompt])
-            if examiner.spent > limit:
-                skip(f"DEEP_TOKEN_BUDGET left room for only {alone} of {len(values)} values")
-        broken = [self._but_the_call(trigger) for trigger in self._triggers]
-        sound = [value for value in values if [value] not in broken and not value.alone]
-        cases = list(covering(sound, self._fit, seed))
-        tried = 0
-        for tried, case in enumerate(cases, 1):
-            self._try(case, [self._replies, self._inertia, *[self._losses] * (tried % 2)])
-            if examiner.spent > limit or len(self._triggers) - len(broken) >= _MOST_SHRINKINGS:
-                break
-        reached = (
-            f"{len(values)} values were tried alone, and {tried} of {len(cases)} mixes of them."
+
+        def within_budget(steps: Sequence[T], take: Callable[[T], None]) -> int:
+            for number, step in enumerate(steps):
+                if self._examiner.spent > limit:
+                    return number
+                take(step)
+            return len(steps)
+
+        common = [value for value in values if not value.alone]
+        if (alone := within_budget(common, self._try_alone)) < len(common):
+            skip(f"DEEP_TOKEN_BUDGET left room for only {alone} of {len(values)} values")
+        mixes = list(covering(list(filter(self._is_clear, common)), self._fit, seed))
+        mixed = within_budget(mixes[:_FIRST_MIXES], self._try_mix)
+        alone += within_budget([value for value in values if value.alone], self._try_alone)
+        within_budget(mixes[mixed:], self._try_mix)
+        self._findings.notes.append(
+            f"{alone} of {len(values)} values were tried alone, and {self._mixes} of {len(mixes)} "
+            f"mixes, which hold {share_of_pairs(mixes[: self._mixes], mixes):.0%} of the pairs."
         )
-        self._findings.notes.append(reached)
+
+    def _try_alone(self, value: Value) -> None:
+        is_history = value.opening or value.history or value.rounds or value.closing
+        is_text = is_history or value.tools or value.form or value.ends_in_result
+        # A template reads a history before the mode matters.
+        replies = self._plain_reply if is_history and value.alone else self._replies
+        self._try([value], [replies, self._inertia, *[self._losses] * bool(is_text)])
+        if self._is_clear(value):
+            self._accepted.add(value.name)
+            self._sweep(value)
+
+    def _try_mix(self, case: Case) -> None:
+        if sum(len(self._but_the_call(each)) > 1 for each in self._triggers) < _MOST_SHRINKINGS:
+            self._mixes += 1
+            self._try(
+                case, [self._replies, self._inertia, *[self._losses] * (self._mixes % 4 == 1)]
+            )
+
+    def _is_clear(self, value: Value) -> bool:
+        return [value] not in map(self._but_the_call, self._triggers)
+
+    def _sweep(self, value: Value) -> None:
+        """Cut its reply short at each of the places where parsers go wrong."""
+        if not value.swept:
+            return
+        earlier = len(self._triggers)
+        whole = self._examiner.send(self._request([value]))
+        for name, tokens in cutting.caps_for(whole).items():
+            cap = Value(dimension="cap", name=name, fields={"max_tokens": tokens}, optional=True)
+            self._try([value, cap], [self._replies, self._cuts])
+            if len(self._triggers) > earlier:  # the next cap would show the same
+                return
+
+    def _cuts(self, case: Case) -> list[Finding]:
+        uncut = [value for value in case if value.dimension != "cap"]
+        return cutting.faults(self._examiner, self._request(uncut), self._request(case))
+
+    def _is_owed(self, value: Value) -> bool:
+        return value.essential or value.like in self._accepted
 
     def _usable_values(self) -> list[Value]:
         chat = self._examiner.chat
-        has_tools = self._examiner.has_tools
-        thinks = chat.quirks.thinking is not None and not chat.quirks.plain_fields
+        has_tools, thinks = self._examiner.has_tools, self._examiner.can_think
         return [
             value
             for value in load_values()
@@ -108,9 +162,14 @@ class _Exploration:
             self._examiner.reported.add(finding.code)  # a warning, or a fault of every request
         lost = finding.law is Law.NOTHING_SENT_IS_LOST
         alone = self._but_the_call(trigger)
-        if len(alone) == 1 and ((refused and alone[0].optional) or (lost and alone[0].checked)):
+        # A tool_choice that is taken for one tool or history is owed for all.
+        owed = all(self._is_owed(v) or (v.dimension == "choice" and [v] != alone) for v in trigger)
+        is_a_limit = refused and not owed and alone and alone[-1].optional
+        if (is_a_limit and (len(alone) == 1 or alone[-1].dimension == "cap")) or (
+            lost and len(alone) == 1 and alone[0].checked and " never " in finding.message
+        ):
             return
-        if refused and all(value.essential for value in trigger):
+        if refused and owed:
             finding = dataclasses.replace(finding, outcome=Outcome.FAIL)
         names = " and ".join(value.name for value in trigger)
         only_streamed = finding.law is Law.ANSWERED and finding.proof[0].request.get("stream")
@@ -129,8 +188,11 @@ class _Exploration:
     def _replies(self, case: Case) -> list[Finding]:
         return self._examiner.in_both_modes(self._request(case))
 
+    def _plain_reply(self, case: Case) -> list[Finding]:
+        return self._examiner.faults(self._request(case), stream=False)
+
     def _losses(self, case: Case) -> list[Finding]:
-        return self._examiner.losses(self._request(case))
+        return losses(self._examiner, self._request(case))
 
     def _inertia(self, case: Case) -> list[Finding]:
         """A field that leaves the prompt as it is can't be why the model says less."""

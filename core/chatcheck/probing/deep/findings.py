@@ -14,6 +14,7 @@ class Law(StrEnum):
     WELL_FORMED = "a reply that keeps every invariant"
     SAME_IN_A_STREAM = "the same whole reply, plain and streamed"
     NOTHING_SENT_IS_LOST = "prompt_tokens that grow with each text that is sent"
+    ARRIVES_AS_WRITTEN = "what the model wrote, unchanged"
     UNMOVED = "the same reply, with and without fields that don't concern it"
 
 

@@ -14,14 +14,22 @@ from chatcheck.probing.deep.examiner import Examiner, Request
 from chatcheck.probing.deep.findings import Finding, Findings, Law
 from chatcheck.probing.deep.variations import tool
 from chatcheck.probing.delivery import Arrival
+from chatcheck.settings import Settings
 
 _PROMPT_WORDS = (5_000, 18_000)
+_OTHER_PROBES_TOKENS = 20_000
 _ECHO_TOKENS = 16
 _TOO_SLOW = "The server is too slow for this size; raise LONG_TIMEOUT"
 _LONG_TOKENS = 1_200
 _COUNT = "Count from 1 to 2000, with a space after each number and no other words: 1 2 3 4 5"
 _CROWD_TOKENS = 64
 _TAIL = "They wait there all day, and nobody in the town knows why they came or when they will go."
+
+
+def reserve(settings: Settings) -> int:
+    """The tokens that the other deep checks leave for these probes, which come last."""
+    long_prompts = sum(min(words, settings.context_size or words) for words in _PROMPT_WORDS)
+    return min(long_prompts + _OTHER_PROBES_TOKENS, settings.deep_token_budget // 4)
 
 
 def after_a_long_prompt(examiner: Examiner) -> Findings:

@@ -49,8 +49,9 @@ def _in_message(number: int, message: dict[str, Any]) -> Iterator[Slot]:
     name = "A tool result" if role == "tool" else f"A message of the {role}"
     name = "Text beside an earlier call" if message.get("tool_calls") else name
     if isinstance(content, list):
-        for part, _ in enumerate(content):
-            yield Slot(f"{name}, given in parts,", (*path, "content", part, "text"))
+        for index, part in enumerate(content):
+            if part.get("text"):
+                yield Slot(f"{name}, given in parts,", (*path, "content", index, "text"))
     elif content and content.strip():
         yield Slot(name, (*path, "content"))
     for index, call in enumerate(message.get("tool_calls") or []):

@@ -20,6 +20,7 @@ _QUESTION = "Repeat exactly: The quick fox jumps over the hill."
 _NOTE = {"properties": {"text": {"type": "string", "enum": ["fresh milk"]}}, "required": ["text"]}
 _ROUND = {"calls": [{"arguments": {"text": "milk"}, "result": "Saved."}]}
 _FILL_SHARE = 0.3
+_LONG_WORDS = 700
 
 
 class Value(BaseModel, extra="forbid"):
@@ -44,9 +45,12 @@ class Value(BaseModel, extra="forbid"):
     needs_tools: bool = False
     inert: bool = False
     essential: bool = False
+    like: str = ""
     optional: bool = False
     checked: bool = False
     risky: bool = False
+    swept: bool = False
+    times: int = 1
 
     @property
     def has_tools(self) -> bool:
@@ -98,11 +102,19 @@ def covering(
         yield [values[index] for index in sorted(case)]
 
 
+def share_of_pairs(some: Sequence[Case], every: Sequence[Case]) -> float:
+    counts = [
+        len({(a.name, b.name) for case in cases for a, b in itertools.combinations(case, 2)})
+        for cases in (some, every)
+    ]
+    return counts[0] / max(1, counts[1])
+
+
 def request_of(case: Case) -> Json:
     """The messages and fields, without those that every request of the suite gets."""
 
     def joined(part: str) -> list[Any]:
-        return [each for value in case for each in getattr(value, part)]
+        return [each for value in case for each in getattr(value, part) * value.times]
 
     has_tools = any(v.has_tools for v in case) and not any(v.no_tools for v in case)
     text = next((value.question for value in case if value.question), _QUESTION)
@@ -121,13 +133,15 @@ def request_of(case: Case) -> Json:
         ending = question
     request = {name: each for value in case for name, each in value.fields.items()}
     request["messages"] = [*joined("opening"), *joined("history"), *ending, *joined("closing")]
-    functions = [
-        {"name": "ping"},
-        *(joined("tools") or [{"name": "save_note", "parameters": _NOTE}]),
-    ]
-    request |= {"tools": [tool(**each) for each in functions]} if has_tools else {}
+    offered = joined("tools") or [{"name": "save_note", "parameters": _NOTE}]
+    functions = [each | {"name": each["name"].format(n)} for n, each in enumerate(offered)]
+    if not any(each["name"] == "save_note" for each in functions):
+        functions.append({"name": "save_note", "parameters": _NOTE})
+    if has_tools:
+        request["tools"] = [tool(**each) for each in [{"name": "ping"}, *functions]]
     name = next((value.tool_name for value in case if value.tool_name), "save_note")
-    renamed: Json = json.loads(re.sub(r"\bsave_note\b", name, json.dumps(request)))
+    spelled = json.dumps(request).replace("{filler}", prompts.filler(_LONG_WORDS))
+    renamed: Json = json.loads(re.sub(r"\bsave_note\b", name, spelled))
     return renamed
 
 
@@ -152,12 +166,10 @@ def _tool_turns(rounds: list[Json]) -> list[Json]:
                 "" if call["arguments"] == "" else json.dumps(call["arguments"], ensure_ascii=False)
             )
             name = call.get("name", "save_note")
-            calls.append(prompts.tool_call(name, arguments, call_id))
+            calls.append(prompts.tool_call(name, arguments, call_id) | call.get("also", {}))
             results.append({"role": "tool", "tool_call_id": call_id, "content": call["result"]})
             results[-1] |= {"name": name} if call.get("named") else {}
-        said: Json = {
-            name: round_[name] for name in ("content", "reasoning_content") if name in round_
-        }
+        said = {name: each for name, each in round_.items() if name not in ("calls", "reversed")}
         messages.append({"role": "assistant", **said, "tool_calls": calls})
         messages += results[::-1] if round_.get("reversed") else results
     return messages

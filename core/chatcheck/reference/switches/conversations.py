@@ -1,6 +1,7 @@
 """Faults that show only deep in a conversation, with features together, or at size."""
 
 import itertools
+import json
 import random
 from collections.abc import Iterator
 
@@ -10,8 +11,8 @@ from chatcheck.reference.limits import Choice
 from chatcheck.reference.parrot import Draft, write
 from chatcheck.reference.seams import CHOICE, CHUNKS, DRAFT, JOB
 from chatcheck.reference.switches.registry import switch
-from chatcheck.reference.switches.shared import crash
-from chatcheck.reference.tokenizer import spell, tokenize
+from chatcheck.reference.switches.shared import crash, is_prose
+from chatcheck.reference.tokenizer import Token, spell, tokenize
 
 _GIBBERISH = tokenize("qz vex 语 lor ipn )) the of zzk 的 wub " * 4)
 
@@ -137,3 +138,54 @@ def _(job: Job, call: Call) -> None:
     """A message with U+2029, as text pasted from a word processor has, gets 500."""
     if any("\u2029" in turn.text for turn in job.turns):
         raise crash("ValueError: too many values to unpack")
+
+
+@switch("temperature-scaled", "fault", JOB)
+def _(job: Job, call: Call) -> None:
+    """The temperature is doubled."""
+    job.sampling.temperature *= 2
+
+
+@switch("argument-entities-decoded", "fault", CHOICE)
+def _(choice: Choice, call: Call) -> None:
+    """`&amp;` in a call's arguments arrives as `&`."""
+    for each in choice.calls:
+        each.arguments = _replaced(each.arguments, "&amp;", "&")
+
+
+@switch("answer-backslashes-doubled", "fault", CHOICE)
+def _(choice: Choice, call: Call) -> None:
+    """An answer in prose is escaped once too often, in a stream and in a plain reply."""
+    if is_prose(choice, call):
+        choice.text = _replaced(choice.text, "\\", "\\\\")
+
+
+@switch("text-before-call-dropped", "fault", CHOICE)
+def _(choice: Choice, call: Call) -> None:
+    """What the model says before a call is dropped, in a stream and in a plain reply."""
+    choice.text = [] if choice.calls else choice.text
+
+
+@switch("later-calls-dropped", "fault", CHOICE)
+def _(choice: Choice, call: Call) -> None:
+    """Only the first call is parsed, in a stream and in a plain reply."""
+    del choice.calls[1:]
+
+
+@switch("text-dropped-with-a-cut-call", "fault", CHOICE)
+def _(choice: Choice, call: Call) -> None:
+    """When the cap cuts a call short, the text before the call is dropped too."""
+    if choice.calls and choice.finish == "length":
+        choice.text = []
+
+
+@switch("tool-results-escaped", "fault", JOB)
+def _(job: Job, call: Call) -> None:
+    """A tool result reaches the model as JSON, with an escape for each Chinese character."""
+    for turn in job.turns:
+        turn.text = json.dumps(turn.text) if turn.role == "tool" else turn.text
+
+
+def _replaced(tokens: list[Token], old: str, new: str) -> list[Token]:
+    text = spell(tokens)
+    return tokenize(text.replace(old, new)) if old in text else tokens
