@@ -1,9 +1,14 @@
 """Replies of real servers that once raised a false alarm."""
 
 import json
+import math
+import random
+
+import pytest
 
 from chatcheck.exchange import Exchange
 from chatcheck.invariants import finishing, logprobs
+from chatcheck.probing import warmth
 
 
 def exchange(request, *choices, **more):
@@ -29,3 +34,17 @@ def test_usage_for_one_of_two_json_choices_is_no_hidden_cap():
     prose, structured = ({"max_tokens": 9, "n": 2} | more for more in ({}, {"response_format": {}}))
     assert finishing.length_means_the_cap.faults(exchange(prose, {}, {}, usage=usage))
     assert not finishing.length_means_the_cap.faults(exchange(structured, {}, {}, usage=usage))
+
+
+def draws(temperature, count=600):
+    """Tokens drawn from one distribution, of which a sampler may cut off the tail."""
+    chances = [0.45, 0.25, 0.12, 0.1, 0.08]
+    rivals = [{"logprob": math.log(chance)} for chance in chances]
+    weights = [chance ** (1 / temperature) for chance in chances[:4]]
+    chosen = random.Random(0).choices(rivals[:4], weights, k=count)
+    return [each | {"top_logprobs": rivals} for each in chosen]
+
+
+@pytest.mark.parametrize(("temperature", "word"), [(1, None), (0.85, None), (0.2, "colder")])
+def test_a_cut_off_tail_is_not_taken_for_a_scaled_temperature(temperature, word):
+    assert (warmth.departure(draws(temperature)) or [None])[0] == word

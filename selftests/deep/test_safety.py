@@ -46,3 +46,9 @@ def test_a_server_that_is_only_slow_does_not_fail_the_long_answer():
     checks = [node("long_answer_is_sound_to_its_end")]
     [check] = run_against(["generation-not-cancelled:batching"], checks, LONG_TIMEOUT="4").checks
     assert (check.outcome, "too slow" in check.message) == ("inconclusive", True)
+
+
+def test_a_model_that_copies_badly_is_not_blamed_on_the_server():
+    [check] = run_against(["model-copies-badly"], [node("output_arrives_as_written")]).checks
+    assert check.outcome == "pass"
+    assert "in an answer" in check.details["reached"][0]

@@ -47,7 +47,7 @@ opening:
     optional: true
     checked: true
     alone: true
-  a long system message: {opening: [{role: system, content: "{filler}"}], optional: true, alone: true}
+  a long system message: {opening: [{role: system, content: "{filler}"}], essential: true, alone: true}
   an empty system message:
     opening: [{role: system, content: ""}]
   a greeting before the first user message:
@@ -100,7 +100,7 @@ history:
   sixty earlier messages:
     history: [{role: user, content: Go on.}, {role: assistant, content: Fine.}]
     times: 30
-    optional: true
+    essential: true
     alone: true
   two user messages in a row:
     history: [{role: user, content: I have a question.}]
@@ -201,7 +201,7 @@ rounds:
     rounds: [{calls: [{arguments: {text: "{{ a }}", items: [1, [2]], keys: {a: {}}, type: null, name: 1.5, get: true}, result: Saved.}]}]
     essential: true
     alone: true
-  a long tool result: {rounds: [{calls: [{arguments: {text: milk}, result: "{filler}"}]}], optional: true, alone: true}
+  a long tool result: {rounds: [{calls: [{arguments: {text: milk}, result: "{filler}"}]}], essential: true, alone: true}
 
 ending:
   an assistant message last:
@@ -442,12 +442,10 @@ tools:
         anyOf: [{required: [rank]}, {required: [text]}]
     optional: true
     alone: true
-  a tool with nulls for what is unset:
-    tools: [{name: save_note, description: null, strict: null}]
-    optional: true
-    alone: true
+  a tool whose strict is null: {tools: [{name: save_note, strict: null}], like: a strict schema as zod writes it, alone: true}
+  a tool whose description is null: {tools: [{name: save_note, description: null}], optional: true, alone: true}
   a long description: {tools: [{name: save_note, description: "{filler}"}], optional: true, alone: true}
-  forty tools: {tools: [{name: "look_up_{}"}], times: 40, optional: true, alone: true}
+  forty tools: {tools: [{name: "look_up_{}"}], times: 40, essential: true, alone: true}
   a pattern in a schema:
     tools: [{name: save_note, parameters: {properties: {text: {type: string, pattern: '^\d{4}-\d{2}-\d{2}$', format: date}}, required: [text]}}]
     risky: true
@@ -605,7 +603,12 @@ extras:
   a reasoning_effort: {fields: {reasoning_effort: medium}, thinking: true, optional: true, alone: true}
   a minimal reasoning_effort: {fields: {reasoning_effort: minimal}, thinking: true, optional: true, alone: true}
   two choices with logprobs: {fields: {n: 2, logprobs: true, top_logprobs: 1}, optional: true, alone: true}
-  penalties: {fields: {frequency_penalty: 0.1, presence_penalty: 0.1, seed: 4294967296}, optional: true, alone: true}
+  penalties:
+    question: "Repeat exactly: red red red red red red red red red red red red"
+    fields: {frequency_penalty: 2, presence_penalty: 1, max_tokens: 24}
+    optional: true
+    alone: true
+  a logit_bias: {fields: {logit_bias: {"1500": 100}, max_tokens: 4}, optional: true, alone: true}
   sampling fields of open servers:
     fields: {top_k: 20, min_p: 0, repetition_penalty: 1.0}
     inert: true

@@ -4,6 +4,8 @@ from chatcheck.exchange import Exchange
 from chatcheck.exchange.reply import Choice
 from chatcheck.invariants import symptoms
 
+_TAG_TOKENS = 4  # the tags and blank lines around a thought may or may not be counted
+
 
 def difference_between(control: Exchange, other: Exchange, *, exact: bool) -> tuple[str, object]:
     """What the other reply does, such as "loses text", and the two values; or an empty string.
@@ -25,6 +27,9 @@ def difference_between(control: Exchange, other: Exchange, *, exact: bool) -> tu
         # The end-of-turn token may or may not be counted.
         if abs(made[0] - made[1]) > len(control.reply.choices):
             return "counts other completion_tokens", made
+        thought = counts[0].reasoning_tokens, counts[1].reasoning_tokens
+        if thought[0] and abs(thought[0] - (thought[1] or 0)) > _TAG_TOKENS:
+            return "counts other reasoning_tokens", thought
     return "", None
 
 

@@ -10,6 +10,7 @@ from chatcheck.invariants.reading import (
     is_answer,
     mode,
 )
+from chatcheck.outcome import Outcome
 
 
 def _wants_json(reply: Exchange) -> bool:
@@ -37,6 +38,15 @@ def format_is_enforced(reply: Exchange) -> Problems:
             yield f"response_format {kind} gives text that isn't JSON {mode(reply)}", text
     elif breach := symptoms.breach_of(schema, data):
         yield f"The response_format schema isn't enforced {mode(reply)}", breach
+
+
+@invariant("keys in the schema's order", _wants_json, Outcome.WARN)
+def keys_keep_their_order(reply: Exchange) -> Problems:
+    """Users put a field for reasons first, so that the model writes them before its verdict."""
+    wanted, data = reply.request["response_format"].get("json_schema") or {}, parse_json(reply.text)
+    order = list((wanted.get("schema") or {}).get("properties") or [])
+    if wanted.get("strict") and isinstance(data, dict) and list(data) == sorted(order) != order:
+        yield f"JSON output has its keys sorted, not in the schema's order, {mode(reply)}"
 
 
 def used_up_its_cap(reply: Exchange) -> bool:

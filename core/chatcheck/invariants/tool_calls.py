@@ -122,26 +122,30 @@ def _streams_numbered_calls(reply: Exchange) -> bool:
 
 @invariant("an index, id and name a call", _streams_numbered_calls, surfaces=CHAT)
 def deltas_can_be_joined(reply: Exchange) -> Problems:
-    indexes = [call.index or 0 for call in reply.tool_calls]
-    if sorted(indexes) != list(range(len(indexes))):
-        yield "Streamed tool calls don't have the indexes 0, 1, 2...", indexes
-        return
-    parts = [part for piece in pieces(reply)[0] for part in piece.delta.tool_calls]
-    for call in reply.tool_calls:
-        own = [part for part in parts if part.index == call.index]
-        if len({part.id for part in own if part.id}) > 1:
-            yield "A tool call's id changes from delta to delta"
-        if (joined := "".join(part.name for part in own)) != call.name:
-            yield "A tool call's name is repeated in later deltas", joined
+    for choice, deltas in zip(reply.reply.choices, pieces(reply), strict=False):
+        calls = choice.message.tool_calls
+        indexes = [call.index or 0 for call in calls]
+        if sorted(indexes) != list(range(len(indexes))):
+            yield "Streamed tool calls don't have the indexes 0, 1, 2...", indexes
+            return
+        parts = [part for piece in deltas for part in piece.delta.tool_calls]
+        for call in calls:
+            own = [part for part in parts if part.index == call.index]
+            if len({part.id for part in own if part.id}) > 1:
+                yield "A tool call's id changes from delta to delta"
+            if (joined := "".join(part.name for part in own)) != call.name:
+                yield "A tool call's name is repeated in later deltas", joined
 
 
 @invariant("`tool_calls` with calls, and only then", _has_tools, surfaces=("chat", "messages"))
 def match_the_finish_reason(reply: Exchange) -> Problems:
-    # OpenAI ends a forced call with `stop`.
-    if reply.tool_calls and reply.finish_reason == "stop" and choice_of(reply) == "auto":
-        yield f"A tool call ends with `stop`, not `tool_calls`, {mode(reply)}"
-    if not reply.tool_calls and reply.finish_reason == "tool_calls":
-        yield f"finish_reason is `tool_calls`, but there is no call, {mode(reply)}"
+    for choice in reply.reply.choices:
+        calls = choice.message.tool_calls
+        # OpenAI ends a forced call with `stop`.
+        if calls and choice.finish_reason == "stop" and choice_of(reply) == "auto":
+            yield f"A tool call ends with `stop`, not `tool_calls`, {mode(reply)}"
+        if not calls and choice.finish_reason == "tool_calls":
+            yield f"finish_reason is `tool_calls`, but there is no call, {mode(reply)}"
 
 
 _may_call = _chooses("auto", "required", "named")

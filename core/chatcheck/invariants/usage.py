@@ -25,6 +25,8 @@ def adds_up(reply: Exchange) -> Problems:
         yield "total_tokens is not the sum of prompt_tokens and completion_tokens", counts
     if (usage.reasoning_tokens or 0) > usage.completion_tokens:
         yield "completion_tokens leaves out the reasoning tokens"
+    elif usage.reasoning_tokens == usage.completion_tokens > 0 and fewest_tokens(reply.text) > 3:
+        yield "reasoning_tokens counts the answer too"
     if (usage.prompt_tokens_details.cached_tokens or 0) > usage.prompt_tokens:
         yield "cached_tokens exceeds prompt_tokens"
 

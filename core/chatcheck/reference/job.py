@@ -25,7 +25,8 @@ class Turn:
     @property
     def tokens(self) -> int:
         calls = "".join(json.dumps(call["function"], ensure_ascii=False) for call in self.calls)
-        written = count_tokens(self.message.get("name", "") + self.text + calls)
+        thought = str(self.message.get("reasoning_content") or "") if self.calls else ""
+        written = count_tokens(self.message.get("name", "") + thought + self.text + calls)
         return _TURN_TOKENS + written + sum(picture.tokens for picture in self.pictures)
 
 

@@ -105,7 +105,8 @@ class Examiner:
         return self.faults_in(reply)
 
     def faults_in(self, reply: Exchange) -> list[Finding]:
-        if reply.moderated or reply.broken_off or is_busy(reply):
+        too_long = reply.refused and "context" in reply.error_message.lower()
+        if reply.moderated or reply.broken_off or is_busy(reply) or too_long:
             return []
         self.judged.update([Law.ANSWERED, *[Law.WELL_FORMED] * is_answer(reply)])
         if reply.refused:
@@ -161,7 +162,11 @@ class Examiner:
                 return []
             self.judged.add(law)
             how, value = difference_between(*pair, exact=self.is_steady)
-            seen.add(how)
+            if not how and law is Law.SAME_IN_A_STREAM and self.is_steady:
+                how, value = _other_words(*pair)
+                seen.add(str(value))  # by chance, it would be other words each time
+            else:
+                seen.add(how)
             if not how or len(seen) > 1:
                 return []
         return self.new([Finding(law, f"{subject} {how}", pair[::-1], value)])
@@ -238,3 +243,11 @@ class Examiner:
 def _gives_up(reply: Exchange) -> bool:
     with_an_error = reply.stream and reply.stream.chunks and reply.stream.error
     return bool(with_an_error or reply.broken_off) and not (reply.moderated or is_busy(reply))
+
+
+def _other_words(plain: Exchange, streamed: Exchange) -> tuple[str, object]:
+    """For a stream that neither loses text nor adds any, and still differs."""
+    texts = plain.text.strip(), streamed.text.strip()
+    greedy = plain.request.get("temperature") == 0
+    differ = not symptoms.difference(*texts)
+    return ("says something else", texts) if greedy and differ else ("", None)

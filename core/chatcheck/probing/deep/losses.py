@@ -7,7 +7,7 @@ from chatcheck.outcome import Outcome
 from chatcheck.probing import reach
 from chatcheck.probing.deep.examiner import Examiner, Request
 from chatcheck.probing.deep.findings import Finding, Law
-from chatcheck.probing.deep.slots import Slot, padded, slots_of
+from chatcheck.probing.deep.slots import Slot, padded, slots_of, thoughts_of
 
 _PROMPT_FIELDS = {"messages", "tools", "tool_choice"}
 _ENGLISH = " and many small boats drift by"
@@ -47,5 +47,8 @@ def losses(examiner: Examiner, request: Request) -> list[Finding]:
         yield Finding(Law.NOTHING_SENT_IS_LOST, message, (longer, whole), gain, outcome)
 
     examiner.judged.add(Law.NOTHING_SENT_IS_LOST)
-    first = next(search(sorted(slots_of(body), key=lambda slot: slot.may_be_dropped)), None)
+    # The other APIs sign their thoughts, so these can't be changed.
+    thoughts = thoughts_of(body) if whole.reasoning and whole.surface == "chat" else []
+    slots = sorted(slots_of(body) + thoughts, key=lambda slot: slot.may_be_dropped)
+    first = next(search(slots), None)
     return examiner.new([first] if first else [])

@@ -12,6 +12,7 @@ from chatcheck.probing import context, crowd, prompts, reach
 from chatcheck.probing.chat import Chat
 from chatcheck.probing.deep.examiner import Examiner, Request
 from chatcheck.probing.deep.findings import Finding, Findings, Law
+from chatcheck.probing.deep.passages import schema_of
 from chatcheck.probing.deep.variations import tool
 from chatcheck.probing.delivery import Arrival
 from chatcheck.settings import Settings
@@ -110,11 +111,10 @@ def through_a_long_answer(examiner: Examiner) -> Findings:
 
 
 def in_a_crowd(examiner: Examiner) -> Findings:
-    """Streams that repeat a sentence, and with tools every other one passes it to a call."""
-    count, tools = examiner.chat.client.settings.max_in_flight, examiner.has_tools
+    """Each repeats a sentence: as text, in a call or in JSON, and with other fields and modes."""
+    count = examiner.chat.client.settings.max_in_flight
     guests = [guest for _ in range(count) for guest in crowd.guests(count)][:count]
-    requests = [_crowd_request(guest, number, tools) for number, guest in enumerate(guests)]
-    requests = [request | {"stream": examiner.streams} for request in requests]
+    requests = [_crowd_request(examiner, guest, number) for number, guest in enumerate(guests)]
     examiner.afford(count * 600)
     require(_echoes(examiner.send(requests[0]), guests[0]), "The model repeats no sentence")
 
@@ -165,15 +165,21 @@ def _window(chat: Chat) -> int:
     return context.window(chat)
 
 
-def _crowd_request(guest: crowd.Guest, number: int, tools: bool) -> Request:
-    if not (tools and number % 2):
-        return {
-            "messages": prompts.echo(f"{guest.sentence} {_TAIL}"),
-            "answer_tokens": _CROWD_TOKENS,
-        }
-    text = {"type": "string", "enum": [guest.sentence]}
-    offer = [tool("save_note", {"properties": {"text": text}, "required": ["text"]})]
-    return {"messages": [{"role": "user", "content": "Call save_note."}], "tools": offer}
+def _crowd_request(examiner: Examiner, guest: crowd.Guest, number: int) -> Request:
+    """A batch that mixes kinds of request takes paths that a batch of one kind never does."""
+    schema, mode = schema_of({"text": guest.sentence}), {"stream": examiner.streams}
+    echo = {"messages": prompts.echo(f"{guest.sentence} {_TAIL}"), "answer_tokens": _CROWD_TOKENS}
+    if number % 2 and examiner.has_tools:
+        question = [{"role": "user", "content": "Call save_note."}]
+        return mode | {"messages": question, "tools": [tool("save_note", schema)]}
+    variants: list[Request] = [
+        {},
+        {"response_format": prompts.json_schema("note", schema)},
+        {"logprobs": True, "top_logprobs": 2},
+        {"stream": False, "stop": ["§"], "seed": 7},
+    ]
+    variant = variants[number // 2 % len(variants)]
+    return mode | echo | (variant if examiner.chat.can_express(**variant) else {})
 
 
 def _said(reply: Exchange) -> str:

@@ -27,6 +27,18 @@ def slots_of(request: dict[str, Any]) -> list[Slot]:
     return found
 
 
+def thoughts_of(request: dict[str, Any]) -> list[Slot]:
+    """Those since the last user message, which a model needs to go on after a tool's result."""
+    found: list[Slot] = []
+    for number, message in enumerate(request["messages"]):
+        found = [] if message["role"] == "user" else found
+        fields = [name for name in ("reasoning", "reasoning_content") if message.get(name)]
+        if message.get("tool_calls") and len(fields) == 1:
+            name = f"`{fields[0]}` beside a call of this turn"
+            found.append(Slot(name, ("messages", number, fields[0]), may_be_dropped=True))
+    return found
+
+
 def padded(request: dict[str, Any], slots: Sequence[Slot], padding: str) -> dict[str, Any]:
     copy: dict[str, Any] = json.loads(json.dumps(request))  # which also parts shared messages
     for *steps, last in (slot.path for slot in slots):
@@ -67,5 +79,7 @@ def _descriptions(node: object, path: Path) -> Iterator[Slot]:
             names = {3: "A tool's description", 6: "A parameter's description"}
             name = names.get(len(path), "A nested parameter's description")
             yield Slot(name, (*path, key), may_be_dropped=len(path) not in names)
+        elif key == "enum" and len(path) == 6 and isinstance(child[0], str):
+            yield Slot("A parameter's enum", (*path, key, 0))
         else:
             yield from _descriptions(child, (*path, key))

@@ -1,5 +1,6 @@
 """Unusual but harmless fields, statuses and routes."""
 
+import re
 import secrets
 
 from chatcheck.reference.call import Answered, ApiError, Call, Json, Response
@@ -8,8 +9,8 @@ from chatcheck.reference.limits import Choice
 from chatcheck.reference.parrot import Draft
 from chatcheck.reference.seams import ARRIVAL, BODY, CHOICE, DRAFT, ERROR, JOB
 from chatcheck.reference.switches.registry import switch
-from chatcheck.reference.switches.shared import format_asked, parts, tool_calls
-from chatcheck.reference.tokenizer import tokenize
+from chatcheck.reference.switches.shared import format_asked, is_prose, parts, tool_calls
+from chatcheck.reference.tokenizer import spell, tokenize
 
 
 @switch("extra-fields", "legal", BODY)
@@ -145,3 +146,11 @@ def _(_arrived: Call, call: Call) -> None:
     """/health gets a plain 404."""
     if call.path == "/health":
         raise Answered(Response(404, {"Content-Type": "text/plain"}, b"404 page not found"))
+
+
+@switch("model-copies-badly", "legal", DRAFT)
+def _(draft: Draft, call: Call) -> None:
+    """Told to repeat a text, the model tidies it: it leaves out entities and spare backslashes."""
+    tidy, changes = re.subn(r"&\w+; ?|\\\\", "", spell(draft.text))
+    if changes and is_prose(draft, call):
+        draft.text = tokenize(tidy)
