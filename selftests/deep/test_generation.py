@@ -6,7 +6,7 @@ import pytest
 
 from chatcheck.probing.deep.slots import padded, slots_of
 from chatcheck.probing.deep.variations import covering, load_values, request_of
-from chatcheck.reference.validation import validate
+from chatcheck.reference.validation import Dialect, validate
 
 VALUES = load_values()
 MIXED = [value for value in VALUES if not value.alone]
@@ -24,7 +24,7 @@ def test_every_two_values_meet_in_few_valid_requests(seed):
     assert met == {(a.name, b.name) for a, b in pairs if a.dimension != b.dimension}
     assert len(found) < 100
     for request in map(request_of, found):
-        validate(request | {"model": "parrot", "max_completion_tokens": 9})
+        validate(request | {"model": "parrot", "max_completion_tokens": 9}, Dialect())
 
 
 def test_a_seed_gives_its_own_requests_every_time():
