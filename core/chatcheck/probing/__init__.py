@@ -61,4 +61,5 @@ __all__ = [
     "state",
     "surfaces",
     "urls",
+    "warmth",
 ]
