@@ -87,7 +87,9 @@ def codex(folder: Path, url: str) -> None:
 
 def claude_code(folder: Path, url: str) -> None:
     task = f'Say "{REMARK}" Use Write for {WORDS}'
-    command = [folder / "claude", "-p", task, "--allowedTools=Write", "--max-turns=4", "--verbose"]
+    command = [folder / "claude", "-p", task, "--max-turns=4", "--verbose"]
+    # The parrot calls every tool that a user's turn names, and its instructions may end up there.
+    command += ["--tools=Write", "--allowedTools=Write"]
     settings = CLAUDE_SETTINGS | {"ANTHROPIC_BASE_URL": url.removesuffix("/v1")}
     events = events_of([*command, "--output-format=stream-json"], settings, {})
     turns = [event["message"] for event in events if event["type"] == "assistant"]
