@@ -98,6 +98,8 @@ class Sight:
 
     def keeps_every_picture(self) -> bool:
         """Some models spend as much on one picture as on two, so a third settles a doubt."""
+        if self._all_forms_together():
+            return True
         replies, parts = [self.red], [picture("red")]
         for colour in ("blue", "green"):
             parts.append(picture(colour))
@@ -110,11 +112,9 @@ class Sight:
 
     def in_each_form(self) -> dict[str, Exchange]:
         """A reply for each file format. One request serves for all, unless it falls short."""
-        forms = {name: picture("red", *form) for name, form in FORMS.items()}
-        together = self.weigh(*forms.values())
-        if together.ok and self.is_counted and self.added(together, self.blind) > len(forms) - 0.5:
-            return dict.fromkeys(forms, together)
-        return {name: self.weigh(part) for name, part in forms.items()}
+        if together := self._all_forms_together():
+            return dict.fromkeys(FORMS, together)
+        return {name: self.weigh(picture("red", *form)) for name, form in FORMS.items()}
 
     def stale_pair(self) -> list[Exchange]:
         """Two replies of which the second answers the first one's picture, beyond doubt; or none.
@@ -129,6 +129,12 @@ class Sight:
             return []
         require(_follow_the_first(pairs), "The model says the same of a red picture and a blue one")
         return pairs[-1]
+
+    def _all_forms_together(self) -> Exchange | None:
+        """The reply to a picture in each file format, if every one of them counts."""
+        reply = self.weigh(*(picture("red", *form) for form in FORMS.values()))
+        whole = reply.ok and self.is_counted and self.added(reply, self.blind) > len(FORMS) - 0.5
+        return reply if whole else None
 
     def _fresh_pairs(self) -> list[list[Exchange]]:
         """Blue then red, red then blue, and both again. A new text and size miss any cache."""
