@@ -3,7 +3,6 @@ import pytest
 from chatcheck.outcome import expect, prefer, require, unsupported
 from chatcheck.probing import (
     ANTHROPIC,
-    audit,
     cause_of,
     prompts,
     reach,
@@ -30,7 +29,7 @@ COUNTED = {
 @pytest.fixture
 def count(chat):
     if (reply := surfaces.count_request(chat, "Hi")).refused and "max_tokens" not in reply.problem:
-        unsupported(f"There is no count_tokens route, which is optional (HTTP {reply.status})")
+        unsupported(f"The server refuses count_tokens, which is optional (HTTP {reply.status})")
     return reply
 
 
@@ -40,19 +39,9 @@ def test_count_tokens_counts_every_part(chat, count):
     history by it, and overflow the context if it is low."""
     message = f"count_tokens gives no `input_tokens`: HTTP {count.status}"
     expect(surfaces.count_in(count), message, count, expected="a count", actual=count.problem)
-    missed = {}
-    for name, part in COUNTED.items():
-        short, padded = surfaces.short_and_padded(
-            lambda text, name=name: surfaces.count_request(chat, **prompts.conversation(name, text))
-        )
-        growth = surfaces.count_in(padded) - surfaces.count_in(short)
-        if not padded.refused and growth < surfaces.GROWTH and surfaces.reaches(chat, name):
-            missed[id(padded)] = padded, f"count_tokens leaves out {part}"
-    audit(
-        [count, *(reply for reply, _ in missed.values())],
-        lambda r: missed.get(id(r), ())[1:],
-        "a count that grows with each part",
-    )
+    missed = {part: x for name, part in COUNTED.items() if (x := surfaces.uncounted(chat, name))}
+    message = "; ".join(f"count_tokens leaves out {part}" for part in missed)
+    expect(not missed, message, *missed.values(), expected="a count that grows with each part")
 
 
 def test_count_tokens_is_near_the_usage(chat, count):

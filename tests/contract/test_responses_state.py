@@ -23,9 +23,7 @@ PASSAGE = prompts.echo(prompts.text("passage"))
 @pytest.fixture
 def stateful(chat):
     state.require_state(chat)
-    require(
-        reach.counts_follow_the_prompt(chat), "Blocked by another finding: tokens aren't counted"
-    )
+    require(surfaces.reaches(chat, "user"), "Blocked by another finding: tokens aren't counted")
 
 
 @pytest.fixture
@@ -48,14 +46,8 @@ def expect_remembered(chat, reply, history, turn, **fields):
     message = f"With previous_response_id, {turn} forgets what came before it"
     expect(got > wanted - surfaces.GROWTH, message, reply, whole, **found)
     message = f"With previous_response_id, {turn} has more before it than was said"
-    # A server may bring back the earlier thoughts too.
-    expect(
-        got < wanted + surfaces.GROWTH or chat.quirks.room or chat.quirks.plain_fields,
-        message,
-        reply,
-        whole,
-        **found,
-    )
+    thinks = chat.quirks.room or chat.quirks.plain_fields  # and its thoughts may come back too
+    expect(got < wanted + surfaces.GROWTH or thinks, message, reply, whole, **found)
 
 
 @report("Blaizzy/mlx-vlm/issues/1046")

@@ -1,6 +1,6 @@
 import pytest
 
-from chatcheck.invariants import broken_by, symptoms
+from chatcheck.invariants import symptoms
 from chatcheck.outcome import prefer, require, unsupported
 from chatcheck.probing import (
     calls_of,
@@ -18,6 +18,10 @@ pytestmark = server_checks("contract", surfaces=["responses", "messages"])
 def spelled(reply):
     calls = (f"{call.name}{call.function.arguments}" for call in reply.tool_calls)
     return "".join("".join([reply.reasoning, reply.text, *calls]).split())
+
+
+def is_sound(reply):
+    return all(call.id and isinstance(call.arguments, dict) for call in reply.tool_calls)
 
 
 @report("BerriAI/litellm/pull/30024")
@@ -41,16 +45,12 @@ def test_every_part_of_a_reply_is_streamed_whole(chat):
 def test_every_part_of_a_reply_can_be_sent_back(chat):
     """The server takes its own items or blocks as history, thoughts included. Clients of these
     APIs must send them back unchanged."""
-    require(
-        chat.attempt(surfaces.after(chat.short()), max_tokens=2).ok,
-        "Blocked by another finding: even its plainest reply is refused",
-    )
+    plainest = surfaces.after(chat, chat.short())
+    require(plainest.ok, "Blocked by another finding: even its plainest reply is refused")
     for ask in surfaces.several_parts(chat):
-        for reply in (reply for reply in in_both_modes(ask) if not broken_by(reply)):
-            offer = {"tools": reply.request.get("tools", ...)}
+        for reply in filter(is_sound, in_both_modes(ask)):
             own = f"The server's own reply with {'thoughts' if reply.reasoning else 'calls'}"
-            next_turn = chat.attempt(surfaces.after(reply), max_tokens=2, **offer)
-            chat.expect_answer(next_turn, f"{own}, sent back as history,")
+            chat.expect_answer(surfaces.after(chat, reply), f"{own}, sent back as history,")
 
 
 @pytest.mark.feature("reasoning")

@@ -91,9 +91,9 @@ def texts_are_closed(reply: Exchange) -> Problems:
 
 
 def _whole(item: Json, name: str) -> str:
-    return (
-        "".join(map(text_of, objects(item.get(name)))) if name else as_text(item.get("arguments"))
-    )
+    """The text of its `content` or `summary`, or with no name its arguments."""
+    parts = objects(item.get(name))
+    return "".join(map(text_of, parts)) if name else as_text(item.get("arguments"))
 
 
 def _differ(one: str, other: str) -> bool:
@@ -106,9 +106,7 @@ def _differ(one: str, other: str) -> bool:
 def _changes(item: Item, before: Json, after: Json, place: str) -> Problems:
     for name in _IDENTITY:
         if before.get(name) and before[name] != after.get(name):
-            problem = (
-                f"A {item.kind} item has another `{name}` in {place} than it was streamed with"
-            )
+            problem = f"A {item.kind} item has another `{name}` in {place} than before"
             yield problem, (before[name], after.get(name))
 
 
@@ -126,10 +124,9 @@ def deltas_add_up(reply: Exchange) -> Problems:
                 problem = f"The deltas don't add up to the {noun} of the finished {item.kind} item"
                 yield problem, (sent[-200:], whole[-200:])
         for part in item.parts.values():
+            sent = "".join(part.pieces)
             for kind, whole in part.wholes.items():
-                if _differ(sent := "".join(part.pieces), whole) and (
-                    sent or item.kind != "reasoning"
-                ):
+                if _differ(sent, whole) and (sent or item.kind != "reasoning"):
                     yield f"The deltas don't add up to what `{kind}` holds", (sent[-200:], whole)
 
 
@@ -148,7 +145,7 @@ def last_event_holds_the_items(reply: Exchange) -> Problems:
     if streamed and not final:
         yield "Items are streamed, but the last event has an empty `output`", kinds[0]
     elif kinds[0] != kinds[1]:
-        if id(None) not in done:  # an item that never closes is a finding already
+        if all(item.closing for item in items):  # one that never closes is a finding already
             yield "The last event's `output` holds other items than were streamed", kinds
     else:
         for before, after in zip(streamed, final, strict=True):
@@ -164,10 +161,8 @@ def last_event_holds_the_items(reply: Exchange) -> Problems:
 @law("`completed`, or `incomplete` with its reason")
 def status_is_consistent(reply: Exchange) -> Problems:
     response = response_of(reply)
-    status, reason = (
-        response.get("status"),
-        as_object(response.get("incomplete_details")).get("reason"),
-    )
+    status = response.get("status")
+    reason = as_object(response.get("incomplete_details")).get("reason")
     at_the_cap = reply.usage and reply.usage.completion_tokens == reply.cap
     if status == "incomplete" and not reason:
         yield f"An incomplete response has no `incomplete_details.reason` {mode(reply)}"

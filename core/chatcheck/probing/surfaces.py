@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from chatcheck.api_client import Prompt
@@ -19,18 +19,27 @@ GROWTH = reach.PADDING_WORDS // 2
 """The fewest tokens by which padding makes a prompt grow."""
 
 
-def several_parts(chat: Chat) -> Iterator[Callable[..., Exchange]]:
-    """Ways to get a reply of several items or blocks, as far as the server has them."""
-    with contextlib.suppress(Conclusion):
-        tools = Tools(chat)
-        yield functools.partial(tools.call, prompts.prompt("weather_aloud"), "get_weather")
-        yield functools.partial(tools, prompts.prompt("weather_and_time"), *TWO_TOOLS)
-    if chat.quirks.thinking is not None:
-        yield functools.partial(chat.thinking, prompts.prompt("short"))
+def several_parts(chat: Chat) -> list[Callable[..., Exchange]]:
+    """Ways to get a reply with calls or thoughts, as far as the server and the model have them."""
+
+    def call(**fields: Any) -> Exchange:
+        return Tools(chat).call(prompts.prompt("weather_aloud"), "get_weather", **fields)
+
+    def calls(**fields: Any) -> Exchange:
+        return Tools(chat)(prompts.prompt("weather_and_time"), *TWO_TOOLS, **fields)
+
+    def thought(**fields: Any) -> Exchange:
+        return chat.thinking(prompts.prompt("short"), **fields)
+
+    working: list[Callable[..., Exchange]] = []
+    for ask in (call, calls, thought):
+        with contextlib.suppress(Conclusion):
+            working += [ask] * bool(ask().tool_calls or ask().reasoning)
+    return working
 
 
 def vary_the_replies(chat: Chat) -> None:
-    """Whatever else was selected, let the run have replies with each kind of item or block."""
+    """Whatever else was selected, let the run have streams with each kind of item or block."""
     cut = functools.partial(chat.given, prompts.echo(prompts.text("passage")), max_tokens=5)
     asks: list[Callable[..., Exchange]] = [cut, *several_parts(chat)]
     for ask in asks:
@@ -38,13 +47,13 @@ def vary_the_replies(chat: Chat) -> None:
             in_both_modes(ask)
 
 
-def after(reply: Exchange) -> list[dict[str, Any]]:
-    """The conversation, with this reply and what a client would send next."""
-    results = [
-        {"role": "tool", "tool_call_id": c.id, "content": "Sunny."} for c in reply.tool_calls
-    ]
+def after(chat: Chat, reply: Exchange) -> Exchange:
+    """Whatever comes back when a client appends this reply to its history, and goes on."""
+    result = {"role": "tool", "content": "Sunny."}
+    results = [result | {"tool_call_id": call.id} for call in reply.tool_calls]
     next_turn = results or [{"role": "user", "content": "Go on."}]
-    return [*reply.request["messages"], own_message(reply), *next_turn]
+    history = [*reply.request["messages"], own_message(reply), *next_turn]
+    return chat.attempt(history, max_tokens=2, tools=reply.request.get("tools", ...))
 
 
 def as_written(chat: Chat, *, left_out: str = "", **fields: Any) -> Exchange:
@@ -73,10 +82,7 @@ def expect_reach(chat: Chat, part: str, fields: Callable[[str], dict[str, Any]])
         chat.require_answer(reply, subject=part)
     require(reaches(chat, "user"), "Blocked by another finding: tokens aren't counted")
     short, padded = map(reach.prompt_tokens, replies)
-    found = {
-        "expected": "more words there raise prompt_tokens",
-        "actual": f"{short}, then {padded}",
-    }
+    found = {"expected": "a count that grows with it", "actual": f"{short}, then {padded}"}
     expect(padded - short >= GROWTH, f"{part} never reaches the model", *replies, **found)
 
 
@@ -84,9 +90,8 @@ def with_key_in(chat: Chat, header: str, key: str = "") -> Exchange:
     """Whatever comes back with the key, or another, in this header alone."""
     settings, probe = chat.client.settings, chat.probe("Hi", max_tokens=2)
     key = key or (settings.api_key.get_secret_value() if settings.api_key else "")
-    headers = dict.fromkeys(KEY_HEADERS) | {
-        header: f"Bearer {key}" if header == KEY_HEADERS[1] else key
-    }
+    value = f"Bearer {key}" if header == "Authorization" else key
+    headers = dict.fromkeys(KEY_HEADERS) | {header: value}
     return chat.endpoint.http("POST", probe.url, probe.body, headers=headers)
 
 
@@ -100,3 +105,12 @@ def count_request(chat: Chat, messages: Prompt, **fields: Any) -> Exchange:
 def count_in(reply: Exchange) -> int:
     count = as_object(reply.json).get("input_tokens")
     return count if reply.status == 200 and type(count) is int else 0
+
+
+def uncounted(chat: Chat, conversation: str) -> Exchange | None:
+    """Proof that count_tokens misses the gap of a named conversation, though the model gets it."""
+    short, padded = short_and_padded(
+        lambda text: count_request(chat, **prompts.conversation(conversation, text))
+    )
+    missed = not padded.refused and count_in(padded) - count_in(short) < GROWTH
+    return padded if missed and reaches(chat, conversation) else None

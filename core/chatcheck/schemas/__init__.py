@@ -26,16 +26,16 @@ Count = Annotated[int, Field(ge=0)]
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter", "function_call"]
 
 
-class _Strict(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="allow", defer_build=True)
 
 
-class TokenDetails(_Strict):
+class TokenDetails(Strict):
     reasoning_tokens: Count | None = None
     cached_tokens: Count | None = None
 
 
-class Usage(_Strict):
+class Usage(Strict):
     prompt_tokens: Count
     completion_tokens: Count
     total_tokens: Count
@@ -43,7 +43,7 @@ class Usage(_Strict):
     completion_tokens_details: TokenDetails | None = None
 
 
-class TopLogprob(_Strict):
+class TopLogprob(Strict):
     token: str
     logprob: float = Field(le=1e-3, allow_inf_nan=False)  # rounding can overshoot zero
     bytes: list[Annotated[int, Field(ge=0, le=255)]] | None = None
@@ -53,23 +53,23 @@ class TokenLogprob(TopLogprob):
     top_logprobs: list[TopLogprob]
 
 
-class Logprobs(_Strict):
+class Logprobs(Strict):
     content: list[TokenLogprob] | None = None
     refusal: list[TokenLogprob] | None = None
 
 
-class Function(_Strict):
+class Function(Strict):
     name: Name
     arguments: str
 
 
-class ToolCall(_Strict):
+class ToolCall(Strict):
     id: Name
     type: Literal["function"]
     function: Function
 
 
-class _Texts(_Strict):
+class _Texts(Strict):
     content: str | None = None
     refusal: str | None = None
     reasoning: str | None = None
@@ -81,14 +81,14 @@ class Message(_Texts):
     tool_calls: list[ToolCall] | None = None
 
 
-class Choice(_Strict):
+class Choice(Strict):
     index: Count
     message: Message
     finish_reason: FinishReason
     logprobs: Logprobs | None = None
 
 
-class _Envelope(_Strict):
+class _Envelope(Strict):
     id: Name
     created: int
     model: Name
@@ -102,12 +102,12 @@ class ChatCompletion(_Envelope):
     choices: list[Choice] = Field(min_length=1)
 
 
-class FunctionDelta(_Strict):
+class FunctionDelta(Strict):
     name: str | None = None
     arguments: str | None = None
 
 
-class ToolCallDelta(_Strict):
+class ToolCallDelta(Strict):
     index: Count
     id: str | None = None
     type: Literal["function", ""] | None = None
@@ -119,7 +119,7 @@ class Delta(_Texts):
     tool_calls: list[ToolCallDelta] | None = None
 
 
-class ChunkChoice(_Strict):
+class ChunkChoice(Strict):
     index: Count
     delta: Delta
     finish_reason: FinishReason | None = None
@@ -131,14 +131,14 @@ class ChatChunk(_Envelope):
     choices: list[ChunkChoice]
 
 
-class CompletionLogprobs(_Strict):
+class CompletionLogprobs(Strict):
     tokens: list[str]
     token_logprobs: list[Annotated[float, Field(le=1e-3, allow_inf_nan=False)] | None]
     top_logprobs: list[dict[str, float] | None] | None = None
     text_offset: list[int] | None = None
 
 
-class CompletionChoice(_Strict):
+class CompletionChoice(Strict):
     index: Count
     text: str
     finish_reason: Literal["stop", "length", "content_filter", ""] | None = None
@@ -151,42 +151,42 @@ class Completion(_Envelope):
     choices: list[CompletionChoice]
 
 
-class Embedding(_Strict):
+class Embedding(Strict):
     object: Literal["embedding"]
     index: Count
     embedding: Any
 
 
-class EmbeddingList(_Strict):
+class EmbeddingList(Strict):
     object: Literal["list"]
     model: Name
     data: list[Embedding]
 
 
-class Model(_Strict):
+class Model(Strict):
     id: Name
     object: Literal["model"]
     created: int
     owned_by: str
 
 
-class ModelList(_Strict):
+class ModelList(Strict):
     object: Literal["list"]
     data: list[Model]
 
 
-class Error(_Strict):
+class Error(Strict):
     message: Name
     type: str | None = None
     param: str | None = None
     code: str | int | None = None
 
 
-class ErrorResponse(_Strict):
+class ErrorResponse(Strict):
     error: Error
 
 
-class RequestMessage(_Strict):
+class RequestMessage(Strict):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: str | list[dict[str, Any]] | None = None
     tool_calls: list[ToolCall] | None = None
@@ -201,7 +201,7 @@ class RequestMessage(_Strict):
         return self
 
 
-class ResponseFormat(_Strict):
+class ResponseFormat(Strict):
     type: Literal["text", "json_object", "json_schema"]
     json_schema: dict[str, Any] | None = None
 
@@ -212,12 +212,12 @@ class ResponseFormat(_Strict):
         return self
 
 
-class Tool(_Strict):
+class Tool(Strict):
     type: Literal["function"]
     function: dict[str, Any]
 
 
-class ChatRequest(_Strict):
+class ChatRequest(Strict):
     model: str
     messages: list[RequestMessage] = Field(min_length=1)
     temperature: float | None = Field(None, ge=0, le=2)

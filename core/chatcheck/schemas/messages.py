@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from chatcheck.schemas import Count, Name, _Strict
+from chatcheck.schemas import Count, Name, Strict
 from chatcheck.schemas.responses import Text, Typed
 
 StopReason = Literal[
@@ -19,7 +19,7 @@ StopReason = Literal[
 ]
 
 
-class RunningUsage(_Strict):
+class RunningUsage(Strict):
     output_tokens: Count
     input_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
@@ -30,7 +30,7 @@ class Usage(RunningUsage):
     input_tokens: Count
 
 
-class Begun(_Strict):
+class Begun(Strict):
     id: Name
     type: Literal["message"]
     role: Literal["assistant"]
@@ -44,43 +44,43 @@ class Message(Begun):
     stop_reason: StopReason
 
 
-class Thinking(_Strict):
+class Thinking(Strict):
     thinking: str
     signature: str | None = None
 
 
-class ToolUse(_Strict):
+class ToolUse(Strict):
     id: Name
     name: Name
     input: dict[str, Any]
 
 
-class Signature(_Strict):
+class Signature(Strict):
     signature: str
 
 
-class PartialJson(_Strict):
+class PartialJson(Strict):
     partial_json: str
 
 
-class MessageStart(_Strict):
+class MessageStart(Strict):
     message: Begun
 
 
-class BlockStart(_Strict):
+class BlockStart(Strict):
     content_block: Typed
 
 
-class BlockDelta(_Strict):
+class BlockDelta(Strict):
     delta: Typed
 
 
-class Ending(_Strict):
+class Ending(Strict):
     stop_reason: StopReason | None = None
     stop_sequence: str | None = None
 
 
-class MessageDelta(_Strict):
+class MessageDelta(Strict):
     delta: Ending
     usage: RunningUsage
 

@@ -7,18 +7,18 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from chatcheck.schemas import Count, Name, TokenDetails, TokenLogprob, _Strict
+from chatcheck.schemas import Count, Name, Strict, TokenDetails, TokenLogprob
 
 _ItemStatus = Literal["in_progress", "completed", "incomplete"]
 
 
-class Typed(_Strict):
+class Typed(Strict):
     """An item or part. Its type picks its schema from `BY_TYPE`, and unknown types are allowed."""
 
     type: Name
 
 
-class Usage(_Strict):
+class Usage(Strict):
     input_tokens: Count
     output_tokens: Count
     total_tokens: Count
@@ -26,18 +26,18 @@ class Usage(_Strict):
     output_tokens_details: TokenDetails | None = None
 
 
-class Details(_Strict):
+class Details(Strict):
     reason: str | None = None
 
 
-class Begun(_Strict):
+class Begun(Strict):
     id: Name
     object: Literal["response"]
     created_at: float | None = None
     output: list[Typed] | None = None
 
 
-class Response(_Strict):
+class Response(Strict):
     id: Name
     object: Literal["response"]
     created_at: float
@@ -48,21 +48,21 @@ class Response(_Strict):
     usage: Usage | None = None
 
 
-class Message(_Strict):
+class Message(Strict):
     id: Name
     role: Literal["assistant"]
     status: _ItemStatus | None = None
     content: list[Typed]
 
 
-class Reasoning(_Strict):
+class Reasoning(Strict):
     id: Name
     summary: list[Typed]
     content: list[Typed] | None = None
     encrypted_content: str | None = None
 
 
-class FunctionCall(_Strict):
+class FunctionCall(Strict):
     id: str | None = None
     call_id: Name
     name: Name
@@ -70,7 +70,7 @@ class FunctionCall(_Strict):
     status: _ItemStatus | None = None
 
 
-class Text(_Strict):
+class Text(Strict):
     text: str
 
 
@@ -79,31 +79,31 @@ class OutputText(Text):
     logprobs: list[TokenLogprob] | None = None
 
 
-class Refusal(_Strict):
+class Refusal(Strict):
     refusal: str
 
 
-class Opening(_Strict):
+class Opening(Strict):
     response: Begun
 
 
-class Ending(_Strict):
+class Ending(Strict):
     response: Response
 
 
-class ItemEvent(_Strict):
+class ItemEvent(Strict):
     item: Typed
 
 
-class PartEvent(_Strict):
+class PartEvent(Strict):
     part: Typed
 
 
-class Delta(_Strict):
+class Delta(Strict):
     delta: str
 
 
-class Arguments(_Strict):
+class Arguments(Strict):
     arguments: str
 
 

@@ -121,13 +121,10 @@ class Deltas:
         if field := _FIELD_OF.get(kind):
             if text := as_text(event.get("delta")):
                 self._streamed.add(field.replace("summary", "content"))
-            yield {
-                "choices": [{"delta": {field: text}, **_logprobs(objects(event.get("logprobs")))}]
-            }
+            logprobs = _logprobs(objects(event.get("logprobs")))
+            yield {"choices": [{"delta": {field: text}, **logprobs}]}
         elif kind == "response.function_call_arguments.delta":
-            call = self._find(event.get("item_id"), event) or self._open(
-                event.get("item_id"), event
-            )
+            call = self._call_of(event.get("item_id"), event)
             yield from self._add_to(call, {"arguments": as_text(event.get("delta"))}, goes_on=True)
         elif kind == "response.output_item.added" and item.get("type") == "function_call":
             yield from self._add_to(self._open(item.get("id"), event), item | {"arguments": ""})
@@ -145,10 +142,10 @@ class Deltas:
         self._calls.append(_Call(len(self._calls), item_id, event.get("output_index")))
         return self._calls[-1]
 
-    def _find(self, item_id: Any, event: Json) -> _Call | None:
+    def _call_of(self, item_id: Any, event: Json) -> _Call:
         by_id = (call for call in reversed(self._calls) if item_id and call.item_id == item_id)
         by_index = (c for c in reversed(self._calls) if c.output_index == event.get("output_index"))
-        return next(by_id, None) or next(by_index, None)
+        return next(by_id, None) or next(by_index, None) or self._open(item_id, event)
 
     def _add_to(self, call: _Call, item: Json, *, goes_on: bool = False) -> Iterator[Json]:
         if item.get("name") and not call.named:
@@ -162,8 +159,7 @@ class Deltas:
 
     def _unstreamed(self, item: Json, event: Json) -> Iterator[Json]:
         if item.get("type") == "function_call":
-            call = self._find(item.get("id"), event) or self._open(item.get("id"), event)
-            yield from self._add_to(call, item)
+            yield from self._add_to(self._call_of(item.get("id"), event), item)
             return
         said = message_of([item])
         for field in ("reasoning_content", "content", "refusal"):
