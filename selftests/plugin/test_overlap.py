@@ -129,7 +129,7 @@ def test_a_server_that_turns_a_crowd_away_gets_no_finding(serial, refusal):
             raise ApiError(*refusal)
 
     result, _ = run(hook=limit)
-    assert f"until a request got HTTP {refusal[0]}" in result.overlap
+    assert f"until a request failed (HTTP {refusal[0]}" in result.overlap
     assert outcomes(result) == serial[0]
 
 

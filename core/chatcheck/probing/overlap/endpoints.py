@@ -99,7 +99,7 @@ class Following(Endpoint):
         before = [self._fetcher.last_answered] if self._fetcher.last_answered else []
         if len(likeliest) < 2:
             self._end_the_run(next(iter(likeliest), None), before, loss.pulse)
-        listed = "".join(f"\n  {name}" for name in dict.fromkeys(map(describe, likeliest)))
+        listed = "".join(f"\n  {name}" for name in dict.fromkeys(map(describe, likeliest + before)))
         self._end_the_run(
             likeliest[0],
             [*likeliest[1:], *before],

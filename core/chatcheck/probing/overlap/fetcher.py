@@ -67,10 +67,10 @@ class Fetcher:
                 raise Stopped
             exchange = self._send(probe)
             if refused := _may_be_for_the_crowd(exchange):
-                self.stop(f"a request got {exchange.problem}")
+                self.stop(f"a request failed ({exchange.problem})")
             if casts_doubt(probe, exchange):
                 if not (greeting := self._greet()).ok:
-                    self.stop(f"a request got {greeting.problem}")
+                    self.stop(f"a request failed ({greeting.problem})")
                     self._doubtful.append((probe, exchange))
                     raise Stopped
                 self.survived.add(exchange.started)

@@ -26,7 +26,7 @@ def why_not_overlap(fetcher: Fetcher) -> str:
         for place, guest in enumerate(guests)
     ]
     if not (alone := fetcher.fetch(probes[0])).ok:
-        return f"a small request got {alone.problem}"
+        return f"a small request failed ({alone.problem})"
     if alone.seconds < QUICK_SECONDS:
         return "the server is quick enough"
     fetcher.overlapping = True
@@ -34,7 +34,7 @@ def why_not_overlap(fetcher: Fetcher) -> str:
     for count in sorted({2, len(guests)}):
         replies = _at_once(fetcher, probes[:count])
         if failed := next((reply for reply in replies if not reply.ok), None):
-            return f"one of {count} at once got {failed.problem}"
+            return f"one of {count} at once failed ({failed.problem})"
         if count * alone.seconds / max(reply.seconds for reply in replies) < min(
             0.75 * count, _LEAST_GAIN
         ):
