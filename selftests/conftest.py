@@ -12,6 +12,10 @@ from selftests.stub import Stub
 
 PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"]
 
+# Here, so that it holds for fixtures of every scope and for the processes that they start.
+os.environ["LANGUAGE"] = "en"
+os.environ.pop("CHATCHECK_LANG", None)
+
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):

@@ -4,12 +4,14 @@ import io
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -23,9 +25,10 @@ from pydantic import (
 )
 
 from chatcheck.base import secrets, urls
-from chatcheck.base.config import load_config
+from chatcheck.base.config import load_config, read_config
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.files import read_text
+from chatcheck.base.language import language_named, language_of_locale
 from chatcheck.base.locations import locate
 from chatcheck.base.redaction import register_secret, scrub_data
 
@@ -36,6 +39,7 @@ _PLACEHOLDER_KEY = re.compile(
     r"|no[-_]?key([-_]required)?|placeholder|your[-_]api[-_]key([-_]here)?)?",
     re.IGNORECASE,
 )
+_CONFIG = "config/settings.yaml"
 _HEADER_NAME = r"^[A-Za-z0-9_.-]+$"
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
@@ -101,6 +105,7 @@ class Settings(BaseModel):
     input_price: NonNegativeFloat | None = None
     output_price: NonNegativeFloat | None = None
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"] = "WARNING"
+    chatcheck_lang: Annotated[str, AfterValidator(language_named)] | None = None
 
     @field_validator("api_base_url", "judge_base_url", "app_base_url")
     @classmethod
@@ -231,7 +236,19 @@ def load_settings(*, demo: bool = False, **overrides: Any) -> Settings:
     values |= {name: value for name, value in overrides.items() if value is not None}
     if demo:
         values["api_base_url"] = None
-    return load_config(Settings, locate("config/settings.yaml"), variables=values)
+    return load_config(Settings, locate(_CONFIG), variables=values)
+
+
+def load_language() -> str:
+    """Apart from the other settings: a report says in this language that they are wrong."""
+    name = os.environ.get("CHATCHECK_LANG", "").strip()
+    with suppress(ChatcheckError):  # a command that needs the broken file will say so
+        name = name or (_from_dotenv().get("CHATCHECK_LANG") or "").strip()
+        name = name or read_config(Settings, locate(_CONFIG)).get("chatcheck_lang", "")
+    try:
+        return language_named(str(name)) if name else language_of_locale()
+    except ValueError as error:
+        raise ChatcheckError(f"CHATCHECK_LANG: {error}") from None
 
 
 def _from_dotenv() -> dict[str, str | None]:

@@ -37,6 +37,7 @@ def test_the_wheel_holds_the_suite_and_nothing_private(site):
         path.relative_to(site / "chatcheck").as_posix() for path in site.glob("chatcheck/**/*")
     }
     assert {"suite/pytest.ini", "suite/tests/contract/test_stop.py", "py.typed"} <= names
+    assert "locale/zh.po" in names
     assert not [name for name in names if name.endswith(("/.env", ".pyc")) or "selftests" in name]
 
 

@@ -14,13 +14,14 @@ from chatcheck.api_client.quirks import SWITCHES_OFF, names, wants_more_room
 from chatcheck.api_client.transport import Limits, proxy_for
 from chatcheck.base import urls
 from chatcheck.base.errors import ChatcheckError
+from chatcheck.base.language import stored
 from chatcheck.base.terminal import shorten
 from chatcheck.exchange import Exchange, Trouble, signs
 from chatcheck.settings import Settings
 
 __all__ = ["connect"]
 
-DEMO_BANNER = (
+DEMO_BANNER = stored(
     "Testing the EMBEDDED REFERENCE ENDPOINT, not a real model. Set API_BASE_URL to test yours."
 )
 _DEMO_KEY = "sk-chatcheck-embedded-endpoint"

@@ -3,9 +3,10 @@
 from chatcheck.api_client.client import APIClient
 from chatcheck.api_client.preflight import is_wrong_path
 from chatcheck.base import urls
+from chatcheck.base.language import stored
 from chatcheck.exchange import SURFACES
 
-ANSWERS, MISSING = "answers", "missing"
+ANSWERS, MISSING = stored("answers"), "missing"
 
 
 def other_routes(client: APIClient) -> dict[str, str]:
@@ -26,4 +27,4 @@ def _try(client: APIClient, name: str) -> str:
         return ANSWERS
     if is_wrong_path(reply) or reply.status == 501 or 300 <= reply.status < 400:
         return MISSING
-    return f"fails: {reply.trouble or f'HTTP {reply.status}'}"
+    return stored("fails: {problem}", problem=reply.trouble or f"HTTP {reply.status}")

@@ -21,7 +21,7 @@ def load_config(model: type[M], *paths: Path, variables: dict[str, Any] | None =
     values: dict[str, Any] = {}
     sources: dict[str, Path] = {}
     for path in paths:
-        for name, value in _read(model, path).items():
+        for name, value in read_config(model, path).items():
             is_section = hasattr(model.model_fields[name].annotation, "model_fields")
             if is_section and isinstance(value, dict) and isinstance(values.get(name), dict):
                 value = values[name] | value
@@ -35,7 +35,7 @@ def load_config(model: type[M], *paths: Path, variables: dict[str, Any] | None =
         raise ChatcheckError(f"{sources.get(name, paths[-1])}: {problem}") from None
 
 
-def _read(model: type[BaseModel], path: Path) -> dict[str, Any]:
+def read_config(model: type[BaseModel], path: Path) -> dict[str, Any]:
     """Names may be in any case, and one with no value counts as left out."""
     data = read_yaml(path, as_typed=True) or {}
     if not isinstance(data, dict):

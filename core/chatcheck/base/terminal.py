@@ -35,6 +35,19 @@ def one_line(text: str, limit: int) -> str:
     return shorten(" ".join(text.split()), limit)
 
 
+def cells_wide(text: str) -> int:
+    """A Chinese character takes two cells of a terminal."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - cells_wide(text))
+
+
 def tolerate_narrow_encodings() -> None:
     """Escape what a cp1252 or GBK console can't show, instead of crashing on it."""
     for stream in (sys.stdout, sys.stderr):

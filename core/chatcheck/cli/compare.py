@@ -8,6 +8,7 @@ import typer
 from chatcheck.base import outputs
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.files import write_result, write_text
+from chatcheck.base.language import speaking
 from chatcheck.cli._shared import JsonPath, new_app
 from chatcheck.comparison.benches import TOLERANCE
 from chatcheck.comparison.compare import compare
@@ -16,6 +17,7 @@ from chatcheck.comparison.runs import StoredRun
 from chatcheck.reports.changes_markdown import comparison_markdown
 from chatcheck.reports.changes_terminal import comparison_lines
 from chatcheck.reports.pages import comparison_page
+from chatcheck.settings import load_language
 
 app = new_app()
 
@@ -40,11 +42,12 @@ def compare_results(
     outputs.claim(markdown, html, json_path, inputs=[old, new])
     runs = StoredRun.load(old), StoredRun.load(new)
     found = compare(*runs, expect_change=expect_change, tolerance=tolerance)
-    print("\n".join(comparison_lines(found)))
-    if markdown:
-        write_text(markdown, comparison_markdown(found))
-    if html:
-        write_text(html, comparison_page(found))
+    with speaking(load_language()):
+        print("\n".join(comparison_lines(found)))
+        if markdown:
+            write_text(markdown, comparison_markdown(found))
+        if html:
+            write_text(html, comparison_page(found))
     if json_path:
         write_result(json_path, KIND, found.model_dump(mode="json"))
     raise typer.Exit(found.exit_status)

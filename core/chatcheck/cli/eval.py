@@ -14,6 +14,7 @@ from chatcheck.api_client.preflight import connect
 from chatcheck.base import outputs
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.files import write_text
+from chatcheck.base.language import _, speaking
 from chatcheck.base.process import finishing, output_was_read
 from chatcheck.cli._shared import BaseUrl, Demo, JsonPath, Model, Surface, new_app
 from chatcheck.evaluation import Dataset, EvalReport, EvalRunner, summary
@@ -21,7 +22,7 @@ from chatcheck.evaluation.asking import System
 from chatcheck.evaluation.progress import showing_progress
 from chatcheck.evaluation.runner import DEFAULT_CONCURRENCY, Interrupted
 from chatcheck.evaluation.tally import Rules
-from chatcheck.settings import load_settings
+from chatcheck.settings import load_language, load_settings
 from chatcheck.validators.judge_client import judge_client
 from chatcheck.validators.judging import judge_warning
 
@@ -87,6 +88,7 @@ def evaluate(
 ) -> None:
     """Score a dataset and gate on its pass rate. Cases that have an output need no endpoint."""
     outputs.claim(json_path, html, junit, trace, inputs=[file, *(rules or [])])
+    language = load_language()
     dataset = Dataset.load(file).without_outputs() if ask_again else Dataset.load(file)
     if dataset.recorded and (stream or application):
         option = "--app" if application else "--stream"
@@ -129,9 +131,10 @@ def evaluate(
             report.judge_usage = asked.usage.model_copy() if asked else None
             with finishing():
                 try:
-                    _save(report, json_path, html, junit)
+                    _save(report, json_path, html, junit, language)
                 finally:
-                    _show(report, resumable=bool(checkpoints))
+                    with speaking(language):
+                        _show(report, resumable=bool(checkpoints))
             return bool(json_path) or output_was_read()
 
         try:
@@ -157,7 +160,7 @@ def _application(base_url: str | None) -> "Application":
 
 
 def _save(
-    report: EvalReport, json_path: Path | None, html: Path | None, junit: Path | None
+    report: EvalReport, json_path: Path | None, html: Path | None, junit: Path | None, language: str
 ) -> None:
     if json_path:
         report.save(json_path)
@@ -168,7 +171,8 @@ def _save(
     if html:
         from chatcheck.reports.pages import eval_page
 
-        write_text(html, eval_page(report))
+        with speaking(language):
+            write_text(html, eval_page(report))
 
 
 def _rule_engine(paths: list[Path]) -> Rules:
@@ -215,6 +219,6 @@ def _show(report: EvalReport, *, resumable: bool) -> None:
         paragraphs.append(RulesReport.merged([report.rules]).lines())
     ending = [summary.verdict(report)]
     if resumable and (report.totals.not_run or report.totals.errors or report.outage):
-        ending.append("Add --resume to run only the cases that have no verdict.")
+        ending.append(_("Add --resume to run only the cases that have no verdict."))
     paragraphs += [summary.figure_lines(report), ending]
     print("\n\n".join("\n".join(lines) for lines in paragraphs if lines))

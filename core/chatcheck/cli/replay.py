@@ -13,6 +13,7 @@ from chatcheck.api_client.preflight import connect
 from chatcheck.base import outputs, urls
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.files import write_result, write_text
+from chatcheck.base.language import speaking
 from chatcheck.base.process import finishing
 from chatcheck.base.terminal import console
 from chatcheck.cli._shared import BaseUrl, Demo, JsonPath, Model, Surface, new_app
@@ -30,7 +31,7 @@ from chatcheck.reports.junit import checks_as_junit
 from chatcheck.reports.pages import replay_page
 from chatcheck.reports.replay_terminal import replay_lines
 from chatcheck.results.known import KnownDeviations
-from chatcheck.settings import load_settings
+from chatcheck.settings import load_language, load_settings
 
 app = new_app()
 
@@ -87,6 +88,7 @@ def replay(
     outputs.claim(json_path, html, junit, inputs=inputs, updates=[write_known])
     if write_known and write_known.is_file():
         KnownDeviations.load(write_known)
+    language = load_language()
     accepted = KnownDeviations.load(known) if known else KnownDeviations()
     earlier = StoredRun.load(baseline, KIND) if baseline else None
     reporting, began = Reporting(accepted, strict, keep_text), time.monotonic()
@@ -120,11 +122,12 @@ def replay(
         try:
             if save:
                 _save_findings(result)
-            _write(result, found, json_path, html, junit)
+            _write(result, found, json_path, html, junit, language)
             if write_known:
                 KnownDeviations.update_file(write_known, result.suite)
         finally:
-            print("\n".join(replay_lines(result, found)))
+            with speaking(language):
+                print("\n".join(replay_lines(result, found)))
     statuses = (result.suite.exit_status, found.exit_status if found else 0)
     raise typer.Exit(1 if 1 in statuses else max(statuses))
 
@@ -148,6 +151,7 @@ def _write(
     json_path: Path | None,
     html: Path | None,
     junit: Path | None,
+    language: str,
 ) -> None:
     if json_path:
         compared = {comparison.KIND: found.model_dump(mode="json")} if found else {}
@@ -155,4 +159,5 @@ def _write(
     if junit:
         write_text(junit, checks_as_junit(result.suite, "replay"))
     if html:
-        write_text(html, replay_page(result, found))
+        with speaking(language):
+            write_text(html, replay_page(result, found))

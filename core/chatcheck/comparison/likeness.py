@@ -8,7 +8,9 @@ runs are. What the server says of its model is no evidence, since that is what m
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from statistics import fmean, median
+from typing import Literal
 
+from chatcheck.base.language import stored
 from chatcheck.comparison.cases import Pair
 from chatcheck.comparison.identity import Identity, Sample, Step
 from chatcheck.comparison.result import Likeness
@@ -32,33 +34,48 @@ def likeness(old: Identity, new: Identity) -> Likeness:
     recounted = all(
         a.prompt_tokens and b.prompt_tokens and a.prompt_tokens != b.prompt_tokens for a, b in twins
     )
-    hint = "; the prompts' token counts changed, as with another template or tokenizer" * recounted
     if (distance := logprob_distance(twins)) is not None:
-        return Likeness(
-            verdict="same" if distance <= LOGPROB_LIMIT else "different",
-            reason=f"logprobs on fixed prompts moved by {distance:.2f}, where up to"
-            f" {LOGPROB_LIMIT} is noise{hint}",
+        reason = stored(
+            "logprobs on fixed prompts moved by {distance:.2f}, where up to {limit} is noise",
+            distance=distance,
+            limit=LOGPROB_LIMIT,
         )
+        verdict: Literal["same", "different"] = "same" if distance <= LOGPROB_LIMIT else "different"
+        return Likeness(verdict=verdict, reason=_with_hint(reason) if recounted else reason)
     shared, equal = shared_text(twins), sum(a.text == b.text for a, b in twins)
     repeatability = min(_repeatability(old), _repeatability(new))
-    reason = (
-        f"{equal} of {len(twins)} replies to fixed prompts are equal, and {shared:.0%} of their"
-        f" text{hint}"
+    reason = stored(
+        "{equal} of {total} replies to fixed prompts are equal, and {shared:.0%} of their text",
+        equal=equal,
+        total=len(twins),
+        shared=shared,
     )
+    reason = _with_hint(reason) if recounted else reason
     # Noise spares some replies, unless it is so strong that it shows within a run too.
     if shared >= SHARED_TEXT_LIMIT and (equal or repeatability < 1):
         return Likeness(verdict="same", reason=reason)
     if repeatability < SHARED_TEXT_LIMIT:
-        reason = "the server gives no logprobs, and doesn't repeat itself at temperature 0"
+        reason = stored("the server gives no logprobs, and doesn't repeat itself at temperature 0")
         return Likeness(verdict="unknown", reason=reason)
     return Likeness(verdict="different", reason=reason)
+
+
+def _with_hint(why: str) -> str:
+    return stored(
+        "{why}; the prompts' token counts changed, as with another template or tokenizer", why=why
+    )
 
 
 def likeness_of_answers(pairs: Sequence[Pair]) -> Likeness | None:
     """For evaluations with no fingerprint. Other answers prove nothing, since they are sampled."""
     same = [pair.old.output == pair.new.output for pair in pairs if pair.new.output]
     if same and fmean(same) >= _SAME_ANSWERS:
-        return Likeness(verdict="same", reason=f"{sum(same):,} of {len(same):,} answers are equal")
+        return Likeness(
+            verdict="same",
+            reason=stored(
+                "{equal:,} of {total:,} answers are equal", equal=sum(same), total=len(same)
+            ),
+        )
     return None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from chatcheck.base.language import stored
 from chatcheck.evaluation import groups
 from chatcheck.evaluation.dataset import Dataset
 from chatcheck.evaluation.report import CaseResult, GroupGate, GroupRate
@@ -47,13 +48,20 @@ def problems(gates: Sequence[GroupGate], *, cut_short: bool) -> Iterator[str]:
         if gate.met or (cut_short and not gate.lost):
             continue
         if gate.must_pass:
-            more = f" and {len(gate.missed) - _NAMED:,} more" * (len(gate.missed) > _NAMED)
-            yield (
-                f"{gate.group} must pass, and {len(gate.missed):,} of its {gate.cases:,} cases"
-                f" did not: {', '.join(gate.missed[:_NAMED])}{more}"
+            names, more = ", ".join(gate.missed[:_NAMED]), len(gate.missed) - _NAMED
+            yield stored(
+                "{group} must pass, and {missed:,} of its {cases:,} cases did not: {why}",
+                group=gate.group,
+                missed=len(gate.missed),
+                cases=gate.cases,
+                why=stored("{names} and {more:,} more", names=names, more=more)
+                if more > 0
+                else names,
             )
         else:
-            yield f"for {gate.group}, {below(gate.rate, gate.threshold)}"
+            yield stored(
+                "for {group}, {why}", group=gate.group, why=below(gate.rate, gate.threshold)
+            )
 
 
 def rates(results: Sequence[CaseResult]) -> dict[str, dict[str, GroupRate]]:

@@ -1,6 +1,7 @@
 """An evaluation in words, and the ship gate."""
 
-from chatcheck.base.terminal import printable, shorten
+from chatcheck.base.language import _, stored, translated
+from chatcheck.base.terminal import padded, printable, shorten
 from chatcheck.evaluation.report import CaseResult, EvalReport, GroupGate, GroupRate
 from chatcheck.exchange import Spent
 
@@ -30,11 +31,15 @@ def gate(report: EvalReport) -> None:
 def verdict(report: EvalReport) -> str:
     if report.passed:
         rate, threshold = percent(report.pass_rate), percent(report.threshold)
-        met = "".join(f"; {each.group} {demand(each)}" for each in report.gates)
-        return printable(
-            f"Gate passed: the pass rate of {rate} reaches the threshold of {threshold}{met}"
+        passed = _(
+            "Gate passed: the pass rate of {rate} reaches the threshold of {threshold}",
+            rate=rate,
+            threshold=threshold,
         )
-    return printable(f"Gate FAILED: {'; '.join(report.problems)}")
+        met = (f"{each.group} {demand(each)}" for each in report.gates)
+        return printable(_("; ").join([passed, *met]))
+    problems = _("; ").join(map(translated, report.problems))
+    return printable(_("Gate FAILED: {problems}", problems=problems))
 
 
 def percent(share: float, digits: int = 1) -> str:
@@ -44,45 +49,59 @@ def percent(share: float, digits: int = 1) -> str:
 def below(pass_rate: float, threshold: float) -> str:
     digits = next((d for d in range(1, 9) if percent(pass_rate, d) != percent(threshold, d)), 9)
     rate, wanted = percent(pass_rate, digits), percent(threshold, digits)
-    return f"the pass rate of {rate} is below the threshold of {wanted}"
+    return stored(
+        "the pass rate of {rate} is below the threshold of {wanted}", rate=rate, wanted=wanted
+    )
 
 
 def demand(gate: GroupGate) -> str:
-    return "passes in full" if gate.must_pass else f"reaches {percent(gate.threshold)}"
+    return (
+        _("passes in full") if gate.must_pass else _("reaches {rate}", rate=percent(gate.threshold))
+    )
 
 
 def rate_with_interval(report: EvalReport) -> str:
     low, high = map(percent, report.interval)
-    return f"{percent(report.pass_rate)} (95% interval {low} to {high})"
+    return _(
+        "{rate} (95% interval {low} to {high})", rate=percent(report.pass_rate), low=low, high=high
+    )
 
 
 def failure_lines(report: EvalReport, limit: int | None = None) -> list[str]:
     failures = report.failures
     lines = [line for case in failures[:limit] for line in _case_lines(case)]
     if limit is not None and len(failures) > limit:
-        lines += ["", f"and {len(failures) - limit:,} more"]
+        lines += ["", _("and {count:,} more", count=len(failures) - limit)]
     return lines
 
 
 def _case_lines(case: CaseResult) -> list[str]:
-    tally = f" ({case.samples_passed} of {case.samples} samples passed)" * (case.samples > 1)
+    tally = f" ({samples_passed(case)})" * (case.samples > 1)
     tags = f" [{tags_of(case)}]" if tags_of(case) else ""
     return [
         "",
         f"{case.outcome.upper()} {_unbroken(case.id + tags)}{tally}",
-        *(f"  {label:<10} {_unbroken(text)}" for label, text in parts_of(case)),
+        *(f"  {padded(label, 10)} {_unbroken(text)}" for label, text in parts_of(case)),
     ]
 
 
+def samples_passed(case: CaseResult) -> str:
+    return _("{passed} of {total} samples passed", passed=case.samples_passed, total=case.samples)
+
+
+def part_of(part: int, whole: int) -> str:
+    return _("{part:,} of {whole:,}", part=part, whole=whole)
+
+
 def parts_of(case: CaseResult) -> list[tuple[str, str]]:
-    parts = [("input", case.input), ("reference", case.reference)]
+    parts = [(_("input"), case.input), (_("reference"), case.reference)]
     parts += [(step["role"], step["content"]) for step in case.steps[:_SHOWN_STEPS]]
-    parts += [("answer", case.output), *(("why", reason) for reason in case.reasons)]
+    parts += [(_("answer"), case.output), *((_("why"), reason) for reason in case.reasons)]
     return [(label, text) for label, text in parts if text]
 
 
 def tags_of(case: CaseResult) -> str:
-    return ", ".join(filter(None, [case.priority, case.category, "must pass" * case.must_pass]))
+    return ", ".join(filter(None, [case.priority, case.category, _("must pass") * case.must_pass]))
 
 
 def shown_groups(rates: dict[str, GroupRate]) -> list[tuple[str, GroupRate]]:
@@ -96,14 +115,15 @@ def shown_groups(rates: dict[str, GroupRate]) -> list[tuple[str, GroupRate]]:
 def group_rows(report: EvalReport) -> list[tuple[str, str]]:
     rows = []
     for column, rates in report.groups.items():
+        label = translated(column)
         rows += [
-            (column, f"{value}: {percent(each.rate)} ({each.passed:,} of {each.cases:,})")
+            (label, f"{value}: {percent(each.rate)} ({part_of(each.passed, each.cases)})")
             for value, each in shown_groups(rates)
         ]
         if (more := len(rates) - SHOWN_GROUPS) > 0:
-            rows.append((column, f"and {more:,} more, none lower"))
+            rows.append((label, _("and {count:,} more, none lower", count=more)))
         if rates and (blank := without(report, column)):
-            rows.append((column, f"{blank:,} of the cases have none"))
+            rows.append((label, _("{count:,} of the cases have none", count=blank)))
     return rows
 
 
@@ -114,8 +134,10 @@ def without(report: EvalReport, column: str) -> int:
 
 def unused_rows(report: EvalReport) -> list[tuple[str, str]]:
     plain = [name for name in report.unused_columns if name not in report.unused_because]
-    rows = [("not used", ", ".join(plain[at : at + 8])) for at in range(0, len(plain), 8)]
-    return rows + [("not used", f"{name} ({why})") for name, why in report.unused_because.items()]
+    rows = [(_("not used"), ", ".join(plain[at : at + 8])) for at in range(0, len(plain), 8)]
+    return rows + [
+        (_("not used"), f"{name} ({why})") for name, why in report.unused_because.items()
+    ]
 
 
 def _unbroken(text: str) -> str:
@@ -127,59 +149,78 @@ def figure_lines(report: EvalReport) -> list[str]:
 
 
 def in_columns(rows: list[tuple[str, str]]) -> list[str]:
-    return [f"{label:<10} {_unbroken(text)}" for label, text in rows]
+    return [f"{padded(label, 10)} {_unbroken(text)}" for label, text in rows]
 
 
 def figure_rows(report: EvalReport) -> list[tuple[str, str]]:
     totals = report.totals
     counts = {
-        "passed": totals.passed,
-        "failed": totals.failed,
-        "unanswered": totals.unanswered,
-        "in error": totals.errors,
-        "skipped": totals.skipped,
-        "not run": totals.not_run,
+        _("passed"): totals.passed,
+        _("failed"): totals.failed,
+        _("unanswered"): totals.unanswered,
+        _("in error"): totals.errors,
+        _("skipped"): totals.skipped,
+        _("not run"): totals.not_run,
     }
     rows = [
-        ("dataset", f"{report.dataset.name}, version {report.dataset.version}"),
-        ("answers", _source(report)),
-        ("cases", ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)),
-        ("pass rate", rate_with_interval(report)),
+        (
+            _("dataset"),
+            _(
+                "{name}, version {version}",
+                name=report.dataset.name,
+                version=report.dataset.version,
+            ),
+        ),
+        (_("answers"), _source(report)),
+        (_("cases"), _(", ").join(f"{count:,} {what}" for what, count in counts.items() if count)),
+        (_("pass rate"), rate_with_interval(report)),
         *group_rows(report),
         *(
-            ("scorer", f"{each.name}: {percent(each.rate)} ({each.passed:,} of {each.total:,})")
+            (_("scorer"), f"{each.name}: {percent(each.rate)} ({part_of(each.passed, each.total)})")
             for each in report.scorers
         ),
     ]
     rows += unused_rows(report)
     if totals.cut_off_share:
-        rows.append(("cut off", f"{percent(totals.cut_off_share)} of the replies"))
+        rows.append(
+            (_("cut off"), _("{share} of the replies", share=percent(totals.cut_off_share)))
+        )
     if totals.mean_thinking_chars:
-        rows.append(("thinking", f"{totals.mean_thinking_chars:,.0f} characters a reply"))
+        rows.append(
+            (_("thinking"), _("{count:,.0f} characters a reply", count=totals.mean_thinking_chars))
+        )
     if report.usage.requests:
-        rows.append(("usage", f"{_usage(report.usage)}, {report.seconds:.1f} s"))
+        rows.append(
+            (
+                _("usage"),
+                _("{usage}, {seconds:.1f} s", usage=_usage(report.usage), seconds=report.seconds),
+            )
+        )
     if report.judge_usage:
-        rows.append(("judge", _usage(report.judge_usage)))
-    rows += [("warning", warning) for warning in report.warnings]
+        rows.append((_("judge"), _usage(report.judge_usage)))
+    rows += [(_("warning"), warning) for warning in report.warnings]
     return rows
 
 
 def _source(report: EvalReport) -> str:
     recorded = sum(case.recorded for case in report.cases)
-    sources = [f"{recorded:,} recorded in the dataset"] if recorded else []
+    sources = [_("{count:,} recorded in the dataset", count=recorded)] if recorded else []
     if asked := len(report.cases) - recorded - report.totals.skipped:
-        endpoint = report.endpoint or {}
-        system = (
-            f"{endpoint['model'] or 'the application'} at {endpoint['url']}" if endpoint else ""
-        )
-        system = system or "the system"
-        sources.append(f"{asked:,} asked of {system}")
-    return ", ".join(sources) or "none"
+        system = _("the system")
+        if endpoint := report.endpoint:
+            model = endpoint["model"] or _("the application")
+            system = _("{model} at {url}", model=model, url=endpoint["url"])
+        sources.append(_("{count:,} asked of {system}", count=asked, system=system))
+    return _(", ").join(sources) or _("none")
 
 
 def _usage(usage: Spent) -> str:
-    tokens = "tokens unknown"
+    tokens = _("tokens unknown")
     if usage.prompt_tokens is not None and usage.completion_tokens is not None:
-        tokens = f"{usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} completion tokens"
-    cost = "cost unknown" if usage.cost_usd is None else f"cost ${usage.cost_usd:.4f}"
-    return f"{usage.requests:,} requests, {tokens}, {cost}"
+        tokens = _(
+            "{prompt:,} prompt and {output:,} completion tokens",
+            prompt=usage.prompt_tokens,
+            output=usage.completion_tokens,
+        )
+    cost = _("cost unknown") if usage.cost_usd is None else _("cost ${usd:.4f}", usd=usage.cost_usd)
+    return _(", ").join([_("{count:,} requests", count=usage.requests), tokens, cost])

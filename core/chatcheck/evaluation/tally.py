@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from chatcheck.base.language import stored
 from chatcheck.evaluation import gates
 from chatcheck.evaluation.dataset import Dataset
 from chatcheck.evaluation.gradings import judges_of, warnings_of
@@ -59,12 +60,14 @@ def draw_up(
     if totals.verdicts:
         problems += gates.problems(held, cut_short=bool(outage or not_run))
     if not totals.verdicts:
-        problems.append("no case reached a verdict" if totals.cases else "the dataset is empty")
+        problems.append(
+            stored("no case reached a verdict") if totals.cases else stored("the dataset is empty")
+        )
     elif (totals.best_rate if outage else pass_rate) < threshold:
         problems.append(below(pass_rate, threshold))
     rules_report = rules and rules.finish()
     if rules_report and rules_report.exit_status:
-        problems.append("a blocking rule failed, or a rule could not be checked")
+        problems.append(stored("a blocking rule failed, or a rule could not be checked"))
     if dataset.recorded:
         settings = None
     return EvalReport(

@@ -11,6 +11,7 @@ import pytest
 from chatcheck import __version__, results
 from chatcheck.api_client.outage import why_lost
 from chatcheck.base.errors import ChatcheckError
+from chatcheck.base.language import _, speaking
 from chatcheck.base.terminal import printable
 from chatcheck.comparison.identity import identify
 from chatcheck.comparison.result import KIND, Comparison
@@ -90,8 +91,9 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
     if found := terminalreporter.config.stash.get(COMPARISON, None):
         from chatcheck.reports.changes_terminal import comparison_lines
 
-        terminalreporter.write_sep("=", "since the baseline")
-        *lines, verdict = comparison_lines(found)
+        with speaking(current_run(terminalreporter.config).language):
+            terminalreporter.write_sep("=", _("since the baseline"))
+            *lines, verdict = comparison_lines(found)
         for line in lines:
             terminalreporter.write_line(line)
         terminalreporter.write_line(verdict, bold=True, red=bool(found.exit_status))

@@ -7,6 +7,7 @@ from collections.abc import Generator
 
 import pytest
 
+from chatcheck.base.language import stored
 from chatcheck.exchange import SURFACES
 from chatcheck.outcome import Outcome, inconclusive, skip
 from chatcheck.plugin.run import current_run, portable_path
@@ -73,11 +74,15 @@ def _surfaces(item: pytest.Item) -> tuple[str, ...]:
     return marker.args if marker else tuple(SURFACES)
 
 
+def requirement_and_impact(docstring: str) -> tuple[str, str]:
+    """The first sentence is the requirement, and the rest says what breaks."""
+    requirement, stop, impact = " ".join(docstring.split()).partition(". ")
+    return requirement + stop.strip(), impact
+
+
 def _describe(item: pytest.Item, check_id: str) -> CheckResult:
-    """A docstring's first sentence is the requirement, and the rest says what breaks."""
     function = getattr(item, "function", None)
-    text = " ".join(((function and inspect.getdoc(function)) or "").split())
-    requirement, stop, impact = text.partition(". ")
+    requirement, impact = requirement_and_impact((function and inspect.getdoc(function)) or "")
     feature, source = map(item.get_closest_marker, ("feature", "source"))
     return CheckResult(
         id=check_id,
@@ -85,7 +90,7 @@ def _describe(item: pytest.Item, check_id: str) -> CheckResult:
         layer=next((layer for layer in LAYERS if _has(item, layer)), None),
         subject=next((subject for subject in SUBJECTS if _has(item, subject)), None),
         outcome=Outcome.ERROR,
-        requirement=requirement + stop.strip(),
+        requirement=requirement,
         impact=impact,
         feature=feature.args[0] if feature else None,
         source=source.args[0] if source else "",
@@ -109,6 +114,6 @@ def keep_back(item: pytest.Item) -> None:
             skip(f"This check runs with --chat-surface={own[0]}")
         skip(f"The {SURFACES[surface].title} API has nothing like what this check is about")
     if _has(item, "risky") and not item.config.getoption("chat_risky"):
-        skip("This can take a server down, so it runs only with --chat-risky")
+        skip(stored("This can take a server down, so it runs only with --chat-risky"))
     if _has(item, "model") and run.result.endpoint.embedded:
-        skip("The embedded endpoint's model is a parrot, so there is nothing to judge")
+        skip(stored("The embedded endpoint's model is a parrot, so there is nothing to judge"))

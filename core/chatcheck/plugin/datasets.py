@@ -9,6 +9,7 @@ import pytest
 
 from chatcheck.api_client import APIClient
 from chatcheck.base.errors import ChatcheckError
+from chatcheck.base.language import speaking, stored
 from chatcheck.base.terminal import printable
 from chatcheck.comparison.details import evaluation_of
 from chatcheck.evaluation import Dataset, EvalReport, EvalRunner, summary
@@ -46,20 +47,25 @@ def check_dataset(
             skip(report.cases[0].reasons[0])
         listed = summary.failure_lines(report, _LISTED_FAILURES)
         if (totals := report.totals).not_run and not report.outage:
-            note_cut(request.node, f"{totals.not_run} of {totals.cases} cases not run")
+            note_cut(
+                request.node,
+                stored("{left} of {total} cases not run", left=totals.not_run, total=totals.cases),
+            )
             require(totals.best_rate < report.threshold, f"Not finished: {USED_UP}")
         elif report.exit_status == 2:
             raise ChatcheckError("\n".join([summary.verdict(report), *listed]))
         if short := [gate.group for gate in report.gates if not (gate.met or totals.not_run)]:
             # Another cause than the one below, so that accepting a low rate doesn't accept this.
             fail(
-                "\n".join([f"The cases of {', '.join(short)} fall short", *listed]),
+                "\n".join(
+                    [stored("The cases of {groups} fall short", groups=", ".join(short)), *listed]
+                ),
                 *_proof(report, notes_of(request.node).exchanges),
                 actual=summary.verdict(report),
             )
         if not report.passed:
             fail(
-                "\n".join(["Too few of the cases passed", *listed]),
+                "\n".join([stored("Too few of the cases passed"), *listed]),
                 *_proof(report, notes_of(request.node).exchanges),
                 expected=f"a pass rate of at least {summary.percent(report.threshold)}",
                 actual=summary.rate_with_interval(report),
@@ -114,9 +120,12 @@ def _last_question(exchange: Exchange) -> str:
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:
     """Each dataset's rates by group, and the columns that it did not use."""
-    for check in current_run(terminalreporter.config).result.checks:
+    run = current_run(terminalreporter.config)
+    for check in run.result.checks:
         report = evaluation_of(check)
-        if report and (rows := summary.group_rows(report) + summary.unused_rows(report)):
+        with speaking(run.language):
+            rows = summary.group_rows(report) + summary.unused_rows(report) if report else []
+        if rows:
             terminalreporter.write_sep("-", printable(check.id))
             terminalreporter.write_line("\n".join(summary.in_columns(rows)))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 
+from chatcheck.base.language import _, speaking, translated
 from chatcheck.base.terminal import printable, shorten
 from chatcheck.plugin.baseline import COMPARISON
 from chatcheck.plugin.run import current_run
@@ -20,10 +21,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
 class _Report:
     def __init__(self, config: pytest.Config) -> None:
-        self._config = config
+        self._config, self._run = config, current_run(config)
 
     def pytest_html_report_title(self, report: Any) -> None:
-        result = current_run(self._config).result
+        result = self._run.result
         names = filter(None, ["chatcheck", result.endpoint.model, result.label])
         report.title = printable(" · ".join(names))
         report.set_data("environment", _escaped(report.data["environment"]))
@@ -34,27 +35,30 @@ class _Report:
         from chatcheck.reports.pages import report_body
 
         found = self._config.stash.get(COMPARISON, None)
-        prefix.insert(0, report_body(current_run(self._config).result, found))
+        with speaking(self._run.language):
+            prefix.insert(0, report_body(self._run.result, found))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_html_results_table_header(self, cells: list[str]) -> None:
         result, test, *rest = cells
-        outcome, layer = (
-            f'<th class="sortable" data-column-type="{column}">{title}</th>'
-            for column, title in (("verdict", "Outcome"), ("layer", "Layer"))
-        )
-        cells[:] = [
-            outcome,
-            test,
-            layer,
-            "<th>Note</th>",
-            result.replace("Result", "pytest"),
-            *rest,
-        ]
+        with speaking(self._run.language):
+            cells[:] = [
+                f'<th class="sortable" data-column-type="verdict">{_("Outcome")}</th>',
+                test.replace(">Test<", f">{_('Test')}<"),
+                f'<th class="sortable" data-column-type="layer">{_("Layer")}</th>',
+                f"<th>{_('Note')}</th>",
+                result.replace("Result", "pytest"),
+                *(
+                    cell.replace(">Duration<", f">{_('Duration')}<").replace(
+                        ">Links<", f">{_('Links')}<"
+                    )
+                    for cell in rest
+                ),
+            ]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_html_results_table_row(self, report: Any, cells: list[str]) -> None:
-        result, _, *rest = cells
+        result, rest = cells[0], cells[2:]
         # A module that can't be collected and a worker that crashed have no check.
         unknown = {"id": report.nodeid, "outcome": "error" if report.failed else report.outcome}
         check = getattr(report, "chatcheck", unknown)
@@ -62,14 +66,15 @@ class _Report:
         layer = _text(check.get("layer") or "other")
         note = check.get("message", "").partition("\n")[0] or check.get("requirement", "")
         tags = f'data-outcome="{outcome}" data-layer="{layer}"'
-        cells[:] = [
-            f'<td class="col-verdict tone-{outcome}" {tags}>{outcome}</td>',
-            f'<td class="col-testId" title="{_text(report.nodeid)}">{_text(check["id"])}</td>',
-            f'<td class="col-layer">{layer}</td>',
-            f'<td class="col-note">{_text(shorten(note, 300))}</td>',
-            result,
-            *rest,
-        ]
+        with speaking(self._run.language):
+            cells[:] = [
+                f'<td class="col-verdict tone-{outcome}" {tags}>{translated(outcome)}</td>',
+                f'<td class="col-testId" title="{_text(report.nodeid)}">{_text(check["id"])}</td>',
+                f'<td class="col-layer">{translated(layer)}</td>',
+                f'<td class="col-note">{_text(shorten(translated(note), 300))}</td>',
+                result,
+                *rest,
+            ]
 
 
 def _text(value: object) -> str:

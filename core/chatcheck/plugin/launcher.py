@@ -1,13 +1,19 @@
-"""Under `chatcheck run`, reads `tests/contract/test_stop.py::test_x` as the suite's own."""
+"""Under `chatcheck run`, reads and shows `tests/contract/test_stop.py` as the suite's own.
 
+A user's own file is named from the working folder.
+"""
+
+from collections.abc import Generator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from chatcheck.base.language import _, speaking
 from chatcheck.base.locations import suite_to_run
 from chatcheck.base.terminal import printable
+from chatcheck.plugin.run import current_run, portable_path
 
 _LEFT_OUT = pytest.StashKey[Path]()
 
@@ -31,12 +37,37 @@ def pytest_load_initial_conftests(
     early_config.known_args_namespace.file_or_dir = parser.parse_known_args(args).file_or_dir
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    # pytest would show every node id as a path from the working folder into the suite.
+    vars(config)["cwd_relative_nodeid"] = lambda nodeid: nodeid
+
+
+def pytest_pycollect_makemodule(
+    module_path: Path, parent: pytest.Collector
+) -> pytest.Module | None:
+    """pytest leaves the path out of the node id of a file outside the suite."""
+    if module_path.is_relative_to(parent.config.rootpath):
+        return None
+    nodeid = portable_path(parent.config, module_path)
+    return pytest.Module.from_parent(parent, path=module_path, nodeid=nodeid)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtestloop(session: pytest.Session) -> Generator[None, object, object]:
+    """So that the path before each row of dots is that of the node ids too."""
+    terminal: Any = session.config.pluginmanager.get_plugin("terminalreporter")
+    with pytest.MonkeyPatch.context() as patch:
+        if terminal:
+            patch.setattr(terminal, "startpath", session.config.rootpath)
+        return (yield)
+
+
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
     if example := config.stash.get(_LEFT_OUT, None):
-        terminalreporter.write_line(
-            printable(
-                f"This folder's own tests, such as {example.as_posix()}, were not run."
-                " Name them in a second command: `chatcheck run PATH`, or `pytest`."
-            ),
-            yellow=True,
-        )
+        with speaking(current_run(config).language):
+            advice = _(
+                "This folder's own tests, such as {example}, were not run."
+                " Name them in a second command: `chatcheck run PATH`, or `pytest`.",
+                example=example.as_posix(),
+            )
+        terminalreporter.write_line(printable(advice), yellow=True)

@@ -6,6 +6,7 @@ from collections.abc import Generator
 import pytest
 
 from chatcheck import tracing
+from chatcheck.base.language import stored
 from chatcheck.base.process import wait_for
 from chatcheck.base.terminal import one_line
 from chatcheck.evaluation.workers import as_finished
@@ -44,8 +45,11 @@ class Overlap:
     def describe(self) -> str:
         why = "" if self.fetcher.stopped == _THE_END else one_line(self.fetcher.stopped, 200)
         if not self._has_begun:
-            return why and f"one request at a time, as {why}"
-        return f"up to {self.fetcher.jobs} requests at once{why and f', until {why}'}"
+            return why and _one_at_a_time(why)
+        jobs = self.fetcher.jobs
+        if why:
+            return stored("up to {jobs} requests at once, until {why}", jobs=jobs, why=why)
+        return stored("up to {jobs} requests at once", jobs=jobs)
 
     def _work(self) -> None:
         try:
@@ -99,6 +103,10 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
     return (yield)
 
 
+def _one_at_a_time(why: str) -> str:
+    return stored("one request at a time, as {why}", why=why)
+
+
 def _plan(run: Run, session: pytest.Session) -> Overlap | None:
     option = run.config.option
     if not run.runs_checks or run.result.stopped or run.is_worker or option.chat_jobs == 1:
@@ -108,16 +116,16 @@ def _plan(run: Run, session: pytest.Session) -> Overlap | None:
     asked, settings = option.chat_jobs is not None, run.client.settings
     items = [item for item in session.items if can_be_rehearsed(item, asked=asked)]
     if run.config.pluginmanager.has_plugin("dsession"):
-        run.result.overlap = "one request at a time from each xdist worker" * asked
+        run.result.overlap = stored("one request at a time from each xdist worker") * asked
         return None
     if settings.requests_per_minute:
-        why = "REQUESTS_PER_MINUTE is set"
+        why = stored("REQUESTS_PER_MINUTE is set")
     elif len(items) < _FEWEST_CHECKS:
-        why = "too few of the checks could overlap"
+        why = stored("too few of the checks could overlap")
     elif run.client.history[-1].seconds < QUICK_SECONDS or run.result.endpoint.embedded:
-        why = "the server is quick enough"
+        why = stored("the server is quick enough")
     else:
         jobs = min(option.chat_jobs or DEFAULT_JOBS, settings.max_in_flight)
         return Overlap(Fetcher(run.client, jobs), items)
-    run.result.overlap = f"one request at a time, as {why}" * asked
+    run.result.overlap = _one_at_a_time(why) * asked
     return None

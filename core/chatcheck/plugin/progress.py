@@ -12,6 +12,7 @@ from typing import Any
 
 import pytest
 
+from chatcheck.base.language import _, speaking, stored, translated
 from chatcheck.base.terminal import printable
 from chatcheck.plugin.run import current_run
 
@@ -30,14 +31,19 @@ def _limits(config: pytest.Config, items: Sequence[pytest.Item]) -> list[str]:
     settings, marks = run.client.settings, {m.name for item in items for m in item.iter_markers()}
     if "deep" in marks:
         lines.append(
-            f"chatcheck: the deep checks may spend {settings.deep_token_budget:,} tokens"
-            f" (DEEP_TOKEN_BUDGET), with {settings.max_in_flight} requests in flight"
-            " (MAX_IN_FLIGHT)"
+            stored(
+                "the deep checks may spend {tokens:,} tokens (DEEP_TOKEN_BUDGET),"
+                " with {requests} requests in flight (MAX_IN_FLIGHT)",
+                tokens=settings.deep_token_budget,
+                requests=settings.max_in_flight,
+            )
         )
     if "budgeted" in marks and settings.model_time_budget and not run.result.endpoint.embedded:
         lines.append(
-            f"chatcheck: the shipped model checks may take {settings.model_time_budget:,g} s"
-            " (MODEL_TIME_BUDGET)"
+            stored(
+                "the shipped model checks may take {seconds:,g} s (MODEL_TIME_BUDGET)",
+                seconds=settings.model_time_budget,
+            )
         )
     return lines
 
@@ -51,7 +57,7 @@ class _Progress:
         self._now = ""
 
     def pytest_report_collectionfinish(self, items: Sequence[pytest.Item]) -> list[str]:
-        return _limits(self._config, items)
+        return self._shown(_limits(self._config, items))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -64,7 +70,7 @@ class _Progress:
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
         terminal: Any = self._config.pluginmanager.get_plugin("terminalreporter")
         if ids and terminal and not self._total:
-            for line in self._run.store.once("limits", "", list[str]):
+            for line in self._shown(self._run.store.once("limits", "", list[str])):
                 terminal.write_line(line)
             self._begin(ids)
 
@@ -77,6 +83,10 @@ class _Progress:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         self._ended.set()
+
+    def _shown(self, limits: list[str]) -> list[str]:
+        with speaking(self._run.language):
+            return [f"chatcheck: {translated(line)}" for line in limits]
 
     def _begin(self, ids: Sequence[str]) -> None:
         self._total, self._left = len(ids), dict.fromkeys(ids)
@@ -96,8 +106,13 @@ class _Progress:
         folders = Counter(PurePosixPath(x.partition("::")[0]).parent.name or "other" for x in left)
         minutes = (time.monotonic() - self._began) / 60
         now = (self._now if self._now in self._left else left[0]).rpartition("::")[2]
-        return printable(
-            f"chatcheck: {minutes:.0f} min, {self._total - len(left)} of {self._total} checks done."
-            f" Now: {now.removeprefix('test_')}."
-            f" Left: {', '.join(f'{count} {name}' for name, count in folders.items())}"
-        )
+        with speaking(self._run.language):
+            line = _(
+                "{minutes:.0f} min, {done} of {total} checks done. Now: {now}. Left: {left}",
+                minutes=minutes,
+                done=self._total - len(left),
+                total=self._total,
+                now=now.removeprefix("test_"),
+                left=_(", ").join(f"{count} {translated(name)}" for name, count in folders.items()),
+            )
+        return printable(f"chatcheck: {line}")

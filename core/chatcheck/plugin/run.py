@@ -28,6 +28,7 @@ class Run:
     result: SuiteResult = field(default_factory=SuiteResult)
     known: KnownDeviations = field(default_factory=KnownDeviations)
     resources: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
+    language: str = "en"
     exit_floor: int = 0
     """1 or 2, for what no check's outcome shows, such as a regression from the baseline."""
     client: APIClient = field(init=False)

@@ -15,6 +15,7 @@ from chatcheck.api_client.routes import other_routes
 from chatcheck.base import locations
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.files import write_result
+from chatcheck.base.language import _, speaking, stored, translated
 from chatcheck.base.process import finishing
 from chatcheck.base.redaction import scrub
 from chatcheck.base.terminal import printable
@@ -22,9 +23,9 @@ from chatcheck.plugin.required import required_features
 from chatcheck.plugin.run import Run, current_run, portable_path
 from chatcheck.probing.store import Store
 from chatcheck.results.known import KnownDeviations
-from chatcheck.settings import Settings, load_settings
+from chatcheck.settings import Settings, load_language, load_settings
 
-_INTERRUPTED = "The run was interrupted"
+_INTERRUPTED = stored("The run was interrupted")
 _STARTED = pytest.StashKey[float]()
 
 
@@ -49,7 +50,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 
 def _open(run: Run) -> None:
-    option = run.config.option
+    option, run.language = run.config.option, load_language()
     run.result.label = option.chat_label or ""
     run.result.selection = results.Selection(
         markers=option.markexpr,
@@ -108,10 +109,13 @@ def _join(run: Run, handover: bytes | None) -> None:
 
 
 def pytest_report_header(config: pytest.Config) -> list[str]:
-    endpoint = current_run(config).result.endpoint
-    over = f", over the {endpoint.surface} API" * (endpoint.surface != "chat")
-    lines = [printable(f"chatcheck: {endpoint.model} at {endpoint.url}{over}")] * bool(endpoint.url)
-    return lines + [DEMO_BANNER] * endpoint.embedded
+    run = current_run(config)
+    endpoint = run.result.endpoint
+    with speaking(run.language):
+        line = _("{model} at {url}", model=endpoint.model, url=endpoint.url)
+        line += _(", over the {name} API", name=endpoint.surface) * (endpoint.surface != "chat")
+        lines = [printable(f"chatcheck: {line}")] * bool(endpoint.url)
+        return lines + [translated(DEMO_BANNER)] * endpoint.embedded
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pytest
 
+from chatcheck.base.language import speaking
 from chatcheck.base.terminal import tolerate_narrow_encodings
 from chatcheck.plugin.run import current_run
 from chatcheck.reports import terminal
@@ -31,6 +32,8 @@ def pytest_terminal_summary(terminalreporter: Any) -> Generator[None, None, None
     if not run.runs_checks or run.is_worker or not (run.result.checks or run.result.stopped):
         return
     terminalreporter.write_sep("=", "chatcheck")
-    for line in terminal.summary(run.result):
+    with speaking(run.language):
+        lines = terminal.summary(run.result)
+    for line in lines:
         colour = _COLOURS.get(line.partition(" ")[0])
         terminalreporter.write_line(line, **({colour: True, "bold": True} if colour else {}))

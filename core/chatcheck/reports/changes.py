@@ -2,14 +2,10 @@
 
 from dataclasses import dataclass
 
+from chatcheck.base.language import _, ngettext, translated
 from chatcheck.base.terminal import shorten
 from chatcheck.comparison.result import Change, Comparison, RunName
 
-_LIKENESS = {
-    "same": "looks the same",
-    "different": "looks different",
-    "unknown": "may or may not have changed",
-}
 _NAMED = 5
 
 
@@ -30,16 +26,16 @@ def sections(found: Comparison) -> list[Section]:
     cases = {(change.name, change.note) for change in found.lost}
     others = [change for change in found.newly_failing if (change.name, change.note) not in cases]
     every = [
-        Section("Lost cases", found.lost),
-        Section("Newly failing", others),
-        Section("No longer exercised", found.no_longer_exercised),
-        Section("Fixed", found.fixed),
-        Section("Other changes", found.other_changes),
-        Section("Will my client work?", found.clients),
-        Section("Pass rates", found.pass_rates + found.groups),
-        Section("Figures", found.figures),
-        Section("Settings that differ", found.settings),
-        Section("Answers", found.answers, side_by_side=True),
+        Section(_("Lost cases"), found.lost),
+        Section(_("Newly failing"), others),
+        Section(_("No longer exercised"), found.no_longer_exercised),
+        Section(_("Fixed"), found.fixed),
+        Section(_("Other changes"), found.other_changes),
+        Section(_("Will my client work?"), found.clients),
+        Section(_("Pass rates"), found.pass_rates + found.groups),
+        Section(_("Figures"), found.figures),
+        Section(_("Settings that differ"), found.settings),
+        Section(_("Answers"), found.answers, side_by_side=True),
     ]
     return [section for section in every if section.changes]
 
@@ -47,16 +43,18 @@ def sections(found: Comparison) -> list[Section]:
 def headline(found: Comparison) -> str:
     """The verdict. It holds no text from a run, so it is safe anywhere."""
     count = len(found.regressions)
-    parts = [f"{count:,} regression{'s' * (count > 1)}"] if count else []
+    parts = [ngettext("{count:,} regression", "{count:,} regressions", count)] if count else []
     if found.change_is_missing:
-        parts.append("a change was expected, but the model looks the same")
-    text = "; ".join(parts) or ("could not compare in full" if found.problems else "no regression")
-    lost = f"{len(found.lost):,} case{' was' if len(found.lost) == 1 else 's were'} lost"
+        parts.append(_("a change was expected, but the model looks the same"))
+    text = _("; ").join(parts) or (
+        _("could not compare in full") if found.problems else _("no regression")
+    )
+    lost = ngettext("{count:,} case was lost", "{count:,} cases were lost", len(found.lost))
     turned = any(change.name == "the gate" for change in found.other_changes)
     doubts = [lost] * bool(found.lost)
-    doubts += [f"the gate {'now' if turned else 'still'} fails"] * found.gate_shut
+    doubts += [_("the gate now fails") if turned else _("the gate still fails")] * found.gate_shut
     if doubts and not (parts or found.problems):
-        text += f" beyond chance, though {' and '.join(doubts)}"
+        text = _("no regression beyond chance, though {doubts}", doubts=_(" and ").join(doubts))
     return text[0].upper() + text[1:]
 
 
@@ -68,25 +66,34 @@ def tone(found: Comparison) -> str:
 
 
 def likeness(found: Comparison) -> str:
-    return _LIKENESS[found.likeness.verdict]
+    return {
+        "same": _("looks the same"),
+        "different": _("looks different"),
+        "unknown": _("may or may not have changed"),
+    }[found.likeness.verdict]
 
 
 def facts(found: Comparison) -> list[tuple[str, str]]:
-    left_out = f"; {found.not_compared:,} not run in both" * bool(found.not_compared)
+    left_out = _("; {count:,} not run in both", count=found.not_compared) * bool(found.not_compared)
     rows = [
-        ("old", run_name(found.old)),
-        ("new", run_name(found.new)),
-        ("compared", f"{found.compared:,} in both runs{left_out}"),
+        (_("old"), run_name(found.old)),
+        (_("new"), run_name(found.new)),
+        (_("compared"), _("{count:,} in both runs", count=found.compared) + left_out),
     ]
     if found.likeness.verdict != "unknown" or found.new.model:
-        rows.append(("model", f"{likeness(found)}: {found.likeness.reason}"))
+        reason = translated(found.likeness.reason)
+        rows.append((_("model"), _("{verdict}: {note}", verdict=likeness(found), note=reason)))
     lost = [change.name for change in found.lost]
     regressed = [] if found.regressions == lost else found.regressions
-    for label, names in (("lost", lost), ("regressed", regressed)):
+    for label, names in ((_("lost"), lost), (_("regressed"), regressed)):
         if names:
-            more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+            more = " " + more_of(len(names) - _NAMED) if names[_NAMED:] else ""
             rows.append((label, ", ".join(names[:_NAMED]) + more))
-    return rows + [("problem", problem) for problem in found.problems[:10]]
+    return rows + [(_("problem"), problem) for problem in found.problems[:10]]
+
+
+def more_of(count: int) -> str:
+    return _("and {count:,} more", count=count)
 
 
 def run_name(run: RunName) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from chatcheck.base.language import _
 from chatcheck.base.terminal import shorten
 from chatcheck.comparison.result import Change, Comparison
 from chatcheck.reports import changes
@@ -15,11 +16,15 @@ def comparison_markdown(found: Comparison) -> str:
     lines += [f"- {label}: {_code(shorten(text, 500))}" for label, text in changes.facts(found)]
     for section in changes.sections(found):
         shown = section.first(_ANSWERS if section.side_by_side else _LISTED)
-        last = "input" if section.side_by_side else "note"
+        last = _("input") if section.side_by_side else _("note")
         lines += ["", f"### {section.title} ({len(section.changes):,})", ""]
-        lines += [f"| name | old | new | {last} |", "|---|---|---|---|", *map(_row, shown)]
+        lines += [
+            f"| {_('name')} | {_('old')} | {_('new')} | {last} |",
+            "|---|---|---|---|",
+            *map(_row, shown),
+        ]
         if left := len(section.changes) - len(shown):
-            lines += ["", f"and {left:,} more"]
+            lines += ["", changes.more_of(left)]
     return "\n".join(lines) + "\n"
 
 
@@ -27,7 +32,8 @@ def _row(change: Change) -> str:
     # A bar ends a cell even inside code, and parsers disagree on one that follows a backslash.
     texts = (text.replace("\\|", "\\ |") for text in changes.cells(change, _CHARACTERS))
     row = " | ".join(_code(text).replace("|", "\\|") for text in texts)
-    return f"| {'**regression** ' * change.regression}{row} |"
+    mark = f"**{_('regression')}** " * change.regression
+    return f"| {mark}{row} |"
 
 
 def _code(text: str) -> str:

@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from chatcheck.base.terminal import printable
+from chatcheck.base.language import _
+from chatcheck.base.terminal import padded, printable
 from chatcheck.comparison.result import Change, Comparison
 from chatcheck.reports import changes
 
@@ -25,9 +26,12 @@ def comparison_lines(found: Comparison) -> list[str]:
         for change in shown:
             lines += _side_by_side(change) if section.side_by_side else _entry(change)
         if left := len(section.changes) - len(shown):
-            lines.append(f"  and {left:,} more")
+            lines.append(f"  {changes.more_of(left)}")
         lines.append("")
-    lines += [f"{label + ':':<11}{_unbroken(text)}" for label, text in changes.facts(found)]
+    lines += [
+        padded(_("{label}:", label=label), 11) + _unbroken(text)
+        for label, text in changes.facts(found)
+    ]
     return [*lines, changes.headline(found)]
 
 
@@ -42,7 +46,7 @@ def _entry(change: Change) -> list[str]:
 def _side_by_side(change: Change) -> list[str]:
     name, old, new, asked = changes.cells(change, _CHARACTERS)
     table = Table(box=box.ASCII, show_edge=False, expand=True)
-    for title in ("old", "new"):
+    for title in (_("old"), _("new")):
         table.add_column(title, ratio=1, overflow="fold")
     table.add_row(Text(old), Text(new))
     page = io.StringIO()

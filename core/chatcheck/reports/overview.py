@@ -3,21 +3,14 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from chatcheck.api_client.routes import MISSING
+from chatcheck.base.language import _, ngettext, sentences, translated
 from chatcheck.comparison.details import evaluation_of
 from chatcheck.comparison.result import Comparison
 from chatcheck.outcome import Outcome
 from chatcheck.reports.changes import headline
 from chatcheck.results import SUBJECTS, SuiteResult
 from chatcheck.results.clients import CLIENT_NAMES
-
-_SUPPORT = {
-    Outcome.FAIL: "broken",
-    Outcome.KNOWN: "known fault",
-    Outcome.WARN: "with warnings",
-    Outcome.PASS: "works",
-    Outcome.UNSUPPORTED: "not supported",
-    Outcome.INCONCLUSIVE: "not exercised",
-}
 
 
 @dataclass(frozen=True)
@@ -38,64 +31,78 @@ class FeatureGroup:
 def can_we_ship(result: SuiteResult, found: Comparison | None) -> Answer:
     """Agrees with the run's exit status, and never says yes for what wasn't tested."""
     counts, compared = result.counts(), found.exit_status if found else 0
+    stopped = translated(result.stopped)
     if result.exit_status == 1 or compared == 1:
         failed = counts[Outcome.FAIL] + counts[Outcome.WARN] * result.selection.strict
-        reasons = [f"{_checks(failed)} failed."] if failed else []
+        reasons = [_("{checks} failed.", checks=_checks(failed))] if failed else []
         reasons += unmet(result)
-        reasons += [f"Since the baseline: {headline(found).lower()}."] if found and compared else []
-        return Answer("fail", "Do not ship", " ".join([*reasons, result.stopped]).strip())
+        reasons += [_since(headline(found).lower())] if found and compared else []
+        return Answer("fail", _("Do not ship"), sentences([*reasons, stopped]))
     if result.exit_status or compared:
-        reasons = [result.stopped, *unmet(result)]
-        reasons += [f"{_checks(counts[Outcome.ERROR])} could not run."] * bool(
-            counts[Outcome.ERROR]
-        )
-        reasons += [f"Since the baseline: {found.problems[0]}."] if found and compared else []
-        return Answer("error", "Can't tell", next(filter(None, reasons), "Nothing was judged."))
+        reasons = [stopped, *unmet(result)]
+        if errors := counts[Outcome.ERROR]:
+            reasons.append(_("{checks} could not run.", checks=_checks(errors)))
+        reasons += [_since(translated(found.problems[0]))] if found and compared else []
+        reason = next(filter(None, reasons), _("Nothing was judged."))
+        return Answer("error", _("Can't tell"), reason)
+    reasons = [_("No check failed.")]
+    demo = _("This was the embedded reference endpoint.") * result.endpoint.embedded
     if found and found.lost:
-        reason = f"No check failed. Since the baseline: {headline(found).lower()}."
-        demo = " This was the embedded reference endpoint." * result.endpoint.embedded
-        return Answer("warn", "Review the lost cases", reason + demo)
-    if result.endpoint.embedded:
-        reason = "This was the embedded reference endpoint. Set API_BASE_URL to test yours."
-        return Answer("skipped", "Only a demo", reason)
-    reasons = ["No check failed."]
+        reasons += [_since(headline(found).lower()), demo]
+        return Answer("warn", _("Review the lost cases"), sentences(reasons))
+    if demo:
+        reason = sentences([demo, _("Set API_BASE_URL to test yours.")])
+        return Answer("skipped", _("Only a demo"), reason)
     if noted := counts[Outcome.WARN] + counts[Outcome.KNOWN]:
-        reasons.append(f"{_checks(noted)} gave a warning or a known failure.")
+        reasons.append(_("{checks} gave a warning or a known failure.", checks=_checks(noted)))
     if any(check.outcome is Outcome.KNOWN and evaluation_of(check) for check in result.checks):
-        return Answer("warn", "Passed, but a dataset falls short", " ".join(reasons))
+        return Answer("warn", _("Passed, but a dataset falls short"), sentences(reasons))
     if result.cuts:
-        reasons.append("MODEL_TIME_BUDGET ran out before the model was fully tested.")
-        return Answer("warn", "Passed, but not finished", " ".join(reasons))
+        reasons.append(_("MODEL_TIME_BUDGET ran out before the model was fully tested."))
+        return Answer("warn", _("Passed, but not finished"), sentences(reasons))
     if gap := _gap(result):
-        return Answer("pass", "Passed, as far as tested", " ".join([*reasons, gap]))
-    return Answer("pass", "Ready to ship", " ".join(reasons))
+        return Answer("pass", _("Passed, as far as tested"), sentences([*reasons, gap]))
+    return Answer("pass", _("Ready to ship"), sentences(reasons))
+
+
+def _since(change: str) -> str:
+    return _("Since the baseline: {change}.", change=change)
 
 
 def _gap(result: SuiteResult) -> str:
-    if untested := [subject for subject in SUBJECTS if result.verdict(subject) == "untested"]:
-        return f"This run did not judge the {' or the '.join(untested)}."
+    if untested := [translated(each) for each in SUBJECTS if result.verdict(each) == "untested"]:
+        return _("This run did not judge the {subject}.", subject=_(" or the ").join(untested))
     if refused := [name for name, tone in result.support().items() if tone is Outcome.UNSUPPORTED]:
-        return f"Not supported: {', '.join(refused)}."
+        return _("Not supported: {names}.", names=", ".join(refused))
     whole = not result.selection.deselected and all(result.counts_by_layer().values())
-    return "" if whole else "This run left some checks out."
+    return "" if whole else _("This run left some checks out.")
 
 
 def features(result: SuiteResult) -> list[FeatureGroup]:
+    words = {
+        Outcome.FAIL: _("broken"),
+        Outcome.KNOWN: _("known fault"),
+        Outcome.WARN: _("with warnings"),
+        Outcome.PASS: _("works"),
+        Outcome.UNSUPPORTED: _("not supported"),
+        Outcome.INCONCLUSIVE: _("not exercised"),
+    }
     names = defaultdict(list)
     for name, tone in result.support().items():
         names[tone].append(name)
-    return [FeatureGroup(tone, _SUPPORT[tone], names[tone]) for tone in _SUPPORT if names[tone]]
+    return [FeatureGroup(tone, words[tone], names[tone]) for tone in words if names[tone]]
 
 
 def unmet(result: SuiteResult) -> list[str]:
     """Sentences on what is required, and is refused, breaks or was left untested."""
     refused = result.required_but(Outcome.UNSUPPORTED)
+    untested = result.required_but(Outcome.INCONCLUSIVE)
     lacking = {
-        "not supported": [name for name in refused if name not in CLIENT_NAMES],
-        "breaks": [name for name in refused if name in CLIENT_NAMES],
-        "not tested by this run": result.required_but(Outcome.INCONCLUSIVE),
+        _("Required, and not supported: {names}."): [x for x in refused if x not in CLIENT_NAMES],
+        _("Required, and breaks: {names}."): [x for x in refused if x in CLIENT_NAMES],
+        _("Required, and not tested by this run: {names}."): untested,
     }
-    return [f"Required, and {how}: {', '.join(names)}." for how, names in lacking.items() if names]
+    return [text.format(names=", ".join(names)) for text, names in lacking.items() if names]
 
 
 def refusals(result: SuiteResult) -> list[str]:
@@ -106,13 +113,15 @@ def refusals(result: SuiteResult) -> list[str]:
 
 def routes(result: SuiteResult) -> list[str]:
     """What a chat run has seen of the other surfaces, and how to test them."""
-    return [
-        f"/v1/{name} is not served"
-        if state == "missing"
-        else f"/v1/{name} {state}; test it with --chat-surface={name}"
-        for name, state in result.endpoint.other_routes.items()
-    ]
+    return [_route(name, state) for name, state in result.endpoint.other_routes.items()]
+
+
+def _route(name: str, state: str) -> str:
+    if state == MISSING:
+        return _("/v1/{name} is not served", name=name)
+    state = translated(state)
+    return _("/v1/{name} {state}; test it with --chat-surface={name}", name=name, state=state)
 
 
 def _checks(count: int) -> str:
-    return f"{count:,} check{'s' * (count != 1)}"
+    return ngettext("{count:,} check", "{count:,} checks", count)

@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from chatcheck.base.language import _, language_tag, translated
 from chatcheck.base.terminal import printable, shorten
 from chatcheck.comparison.result import Comparison
 from chatcheck.evaluation import summary as words
@@ -76,6 +77,8 @@ def _environment() -> Environment:
     )
     environment.globals.update(bench=summary, changes=changes, charts=charts, evaluation=words)
     environment.globals.update(OUTCOMES=PASS_FIRST, SUBJECTS=SUBJECTS)
+    environment.globals.update(_=_, language_tag=language_tag)
+    environment.filters.update(translated=translated)
     environment.filters.update(shorten=shorten, percent=percent, grouped="{:,}".format)
     return environment
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from chatcheck.api_client.preflight import DEMO_BANNER
+from chatcheck.base.language import _, translated
 from chatcheck.base.terminal import printable
 from chatcheck.comparison.result import Comparison
 from chatcheck.outcome import Outcome
@@ -21,12 +22,15 @@ def replay_lines(result: Replay, found: Comparison | None) -> list[str]:
             lines += [f"{check.outcome.upper()} {check.id}", *(f"  {x}" for x in described), ""]
     lines += result.notes
     if suite.stale_known:
-        lines.append(f"Known deviations that now pass: {', '.join(suite.stale_known)}")
+        lines.append(_("Known deviations that now pass: {ids}", ids=", ".join(suite.stale_known)))
     if found:
-        lines += ["", "Since the baseline:", *comparison_lines(found)]
+        lines += ["", _("Since the baseline:"), *comparison_lines(found)]
     counts = Counter(check.outcome for check in result.entries)
-    tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
+    tally = _(", ").join(f"{counts[x]} {translated(x)}" for x in Outcome if counts[x]) or _(
+        "no finding"
+    )
     lines += ["", *[spending(suite)] * bool(suite.usage.requests)]
-    lines.append(f"replay: {suite.verdict().upper()} ({tally or 'no finding'})")
+    verdict = translated(suite.verdict()).upper()
+    lines.append("replay: " + _("{verdict} ({tally})", verdict=verdict, tally=tally))
     lines += [f"ERROR {suite.stopped}"] * bool(suite.stopped)
-    return [printable(line) for line in lines + [DEMO_BANNER] * suite.endpoint.embedded]
+    return [printable(line) for line in lines + [translated(DEMO_BANNER)] * suite.endpoint.embedded]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from chatcheck.base.language import _, stored, translated
 from chatcheck.base.terminal import one_line
 from chatcheck.outcome import Outcome
 
@@ -28,8 +29,12 @@ class Client:
     @property
     def how_to_test(self) -> str:
         if self.surface == "chat":
-            return "Run with --chat-surface=chat"
-        return f"Add --chat-require={self.aliases[0]}, or run with --chat-surface={self.surface}"
+            return stored("Run with --chat-surface=chat")
+        return stored(
+            "Add --chat-require={alias}, or run with --chat-surface={surface}",
+            alias=self.aliases[0],
+            surface=self.surface,
+        )
 
 
 CLIENTS = (
@@ -72,11 +77,13 @@ class ClientLine(BaseModel):
 
     @property
     def note(self) -> str:
-        return self.reason + (f" (see {', '.join(self.findings)})" if self.findings else "")
+        see = _(" (see {ids})", ids=", ".join(self.findings)) * bool(self.findings)
+        return translated(self.reason) + see
 
     @property
     def sentence(self) -> str:
-        return f"{self.verdict}: {self.note}" if self.note else self.verdict
+        verdict = translated(self.verdict)
+        return _("{verdict}: {note}", verdict=verdict, note=self.note) if self.note else verdict
 
 
 def client_lines(result: "SuiteResult") -> list[ClientLine]:
@@ -91,11 +98,13 @@ def _line(client: Client, result: "SuiteResult") -> ClientLine:
             reason, findings = _one_line(remark.reason), _findings(check, remark, result)
             return ClientLine(name=client.name, verdict="breaks", reason=reason, findings=findings)
     if result.endpoint.other_routes.get(client.surface) == "missing":
-        reason = f"The server has no /v1/{client.surface}"
+        reason = stored("The server has no /v1/{surface}", surface=client.surface)
         return ClientLine(name=client.name, verdict="breaks", reason=reason)
     if not own:
         alias = client.aliases[0]
-        reason = f"Its checks were not selected. Run with -m client --chat-require={alias}"
+        reason = stored(
+            "Its checks were not selected. Run with -m client --chat-require={alias}", alias=alias
+        )
         return ClientLine(name=client.name, verdict="not tested", reason=reason)
     for check in own:
         # A finding is no pass, unless its check says that the client can live with it.
@@ -103,7 +112,7 @@ def _line(client: Client, result: "SuiteResult") -> ClientLine:
             check.outcome in _FINDINGS and SECTION in check.details
         ):
             return ClientLine(name=client.name, verdict="not tested", reason=_one_line(check.cause))
-    reason = ". ".join(_one_line(remark.reason) for _, remark in remarks)
+    reason = ". ".join(_one_line(remark.reason) for _check, remark in remarks)
     findings = [check.id for check in own if check.outcome is not Outcome.PASS]
     return ClientLine(name=client.name, verdict="works", reason=reason, findings=findings)
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from chatcheck.base.language import _, translated
 from chatcheck.base.terminal import printable, shorten
 from chatcheck.exchange import Exchange
 from chatcheck.outcome import Outcome
@@ -123,8 +124,8 @@ class SuiteResult(RunHeader):
         """What the time budget left out: a line for each dataset, and one for the untried."""
         cut = {check.id: check.details[CUT] for check in self.checks if CUT in check.details}
         untried = [name for name, what in cut.items() if what == NOT_TRIED]
-        lines = [f"{name}: {what}" for name, what in cut.items() if what != NOT_TRIED]
-        return lines + [f"{NOT_TRIED}: {', '.join(untried)}"] * bool(untried)
+        lines = [f"{name}: {translated(what)}" for name, what in cut.items() if what != NOT_TRIED]
+        return lines + [_("not tried: {names}", names=", ".join(untried))] * bool(untried)
 
     def counts(self, *, layer: str | None = None, subject: str | None = None) -> Counter[Outcome]:
         return Counter(

@@ -9,6 +9,7 @@ from typing import Any
 from chatcheck.api_client import APIClient
 from chatcheck.api_client.outage import failed_greeting
 from chatcheck.api_client.quirks import wants_more_room
+from chatcheck.base.language import stored
 from chatcheck.exchange import Exchange, Trouble
 from chatcheck.probing.endpoint import Probe, casts_doubt
 from chatcheck.probing.store import MemoryStore
@@ -67,10 +68,10 @@ class Fetcher:
                 raise Stopped
             exchange = self._send(probe)
             if refused := _may_be_for_the_crowd(exchange):
-                self.stop(f"a request failed ({exchange.problem})")
+                self.stop(stored("a request failed ({problem})", problem=exchange.problem))
             if casts_doubt(probe, exchange):
                 if not (greeting := self._greet()).ok:
-                    self.stop(f"a request failed ({greeting.problem})")
+                    self.stop(stored("a request failed ({problem})", problem=greeting.problem))
                     self._doubtful.append((probe, exchange))
                     raise Stopped
                 self.survived.add(exchange.started)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from chatcheck.base.language import stored
 from chatcheck.evaluation.workers import as_finished
 from chatcheck.exchange import Exchange
 from chatcheck.probing import crowd, sampling
@@ -26,21 +27,23 @@ def why_not_overlap(fetcher: Fetcher) -> str:
         for place, guest in enumerate(guests)
     ]
     if not (alone := fetcher.fetch(probes[0])).ok:
-        return f"a small request failed ({alone.problem})"
+        return stored("a small request failed ({problem})", problem=alone.problem)
     if alone.seconds < QUICK_SECONDS:
-        return "the server is quick enough"
+        return stored("the server is quick enough")
     fetcher.overlapping = True
     # Two come first, so that a server that queues is not made to work through many.
     for count in sorted({2, len(guests)}):
         replies = _at_once(fetcher, probes[:count])
         if failed := next((reply for reply in replies if not reply.ok), None):
-            return f"one of {count} at once failed ({failed.problem})"
+            return stored(
+                "one of {count} at once failed ({problem})", count=count, problem=failed.problem
+            )
         if count * alone.seconds / max(reply.seconds for reply in replies) < min(
             0.75 * count, _LEAST_GAIN
         ):
-            return "the server gains too little from more"
+            return stored("the server gains too little from more")
         if _are_changed(replies, alone, guests, greedy=bool(chat.quirks.greedy)):
-            return "answers change beside other requests"
+            return stored("answers change beside other requests")
     return ""
 
 

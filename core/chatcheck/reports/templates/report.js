@@ -1,6 +1,6 @@
 (() => {
   // pytest-html has no hook for the head. Without an icon, a browser asks the server for one.
-  document.documentElement.lang = "en";
+  document.documentElement.lang = "{{ language_tag() }}";
   document.head.insertAdjacentHTML(
     "beforeend",
     '<link rel="icon" href="data:,"><meta name="viewport" content="width=device-width">',
@@ -28,7 +28,7 @@
     if (target.matches(".copy")) {
       // navigator.clipboard is missing on plain HTTP, where CI servers often keep reports.
       getSelection().selectAllChildren(target.parentElement.nextElementSibling);
-      target.textContent = document.execCommand("copy") ? "copied" : "selected";
+      target.textContent = target.dataset[document.execCommand("copy") ? "copied" : "selected"];
     } else if (target.matches('a[href^="#finding-"]')) {
       form.reset();
       filter();
