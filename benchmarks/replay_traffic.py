@@ -65,7 +65,7 @@ def conversation(rng: random.Random, turns: int, *, tools: bool) -> Json:
     return body | ({"logprobs": True} if rng.random() < 0.1 else {})
 
 
-def traffic(seed: int, count: int, most_turns: int = 30) -> Iterator[Json]:
+def traffic(seed: int, count: int, most_turns: int = 40) -> Iterator[Json]:
     rng = random.Random(seed)
     for _ in range(count):
         turns = min(most_turns, 1 + int(rng.expovariate(1 / 6)))
@@ -161,6 +161,10 @@ TRIGGERS = {
             any("</think>" in text for text in _texts(body, "assistant"))
             and any(message["role"] == "system" for message in body["messages"][1:])
         ),
+    ),
+    "an ordinary word": Trigger(  # nothing in its shape sets it apart, so it takes luck
+        lambda body, user, call, result: _add(user, "content", " tulip"),
+        lambda body: any("tulip" in text for text in _texts(body, "user")),
     ),
 }
 

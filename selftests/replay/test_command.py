@@ -158,6 +158,17 @@ def test_a_request_that_kills_the_server_is_sent_once_and_the_run_exits_2(script
     assert SECRET not in ended.out + json.dumps(result)
 
 
+def test_ctrl_c_keeps_the_findings_so_far(scripted, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    scripted(lambda body: "seed" in body and CRASH)
+    monkeypatch.setattr("chatcheck.replay.investigating.reduce", interrupt)
+    ended, result = replay([ask(), ask(seed=1)])
+    assert (ended.status, result["stopped"]) == (1, "The run was interrupted")
+    assert (result["findings"][0]["lines"], SECRET in ended.out) == ([2], False)
+
+
 def test_refusals_are_judged_by_what_the_request_was_owed(scripted):
     scripted(lambda body: {"tools", "seed", "logprobs", "n"} & set(body) and REFUSAL)
     log = [
@@ -194,7 +205,7 @@ def test_a_refusal_does_not_shrink_into_another(scripted):
 
 
 def test_changes_from_the_logged_replies_are_reported(scripted):
-    scripted(lambda body: body.get("max_tokens") == 2 and (200, completion("length")))
+    scripted(lambda body: (200, completion("length")))  # six of them at the cap that replay adds
     called = completion("tool_calls", content=None, tool_calls=[CALL])
     log = [{"request": ask(str(n), tools=[TOOL]), "response": called} for n in range(6)]
     log.append({"request": ask(max_tokens=2), "response": completion()})

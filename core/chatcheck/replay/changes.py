@@ -5,6 +5,7 @@ from typing import Any
 from chatcheck.comparison.chance import ALPHA, p_value
 from chatcheck.exchange import Exchange
 from chatcheck.invariants.reading import is_answer
+from chatcheck.invariants.symptoms import CALL_MARKUP
 from chatcheck.outcome import Outcome
 from chatcheck.replay.scanning import Place
 from chatcheck.replay.tally import Lines
@@ -31,15 +32,19 @@ class Changes:
     def add(self, place: Place, was: Exchange, now: Exchange, *, our_cap: bool) -> None:
         self.compared += 1
         self._flip(place, "now_refused", is_answer(was) and now.refused, was.refused and now.ok)
-        # What our own cap cut off says nothing of calls or length.
-        if not (is_answer(was) and is_answer(now)) or (our_cap and now.cut_off):
+        if not (is_answer(was) and is_answer(now)):
             return
         self._answered_twice += 1
-        called, calls = bool(was.tool_calls), bool(now.tool_calls)
-        self._flip(place, "calls_lost", called > calls, called < calls)
-        self._flip(place, "now_cut_off", was.cut_off < now.cut_off, was.cut_off > now.cut_off)
-        for name, sums in self._tokens.items() if was.usage and now.usage else []:
-            sums[:] = sums[0] + getattr(was.usage, name), sums[1] + getattr(now.usage, name)
+        # What our own cap cut off has no length to compare, and may have been on its way to a call.
+        whole = not (our_cap and now.cut_off)
+        if whole or (now.text.strip() and not CALL_MARKUP.search(now.text)):
+            called, calls = bool(was.tool_calls), bool(now.tool_calls)
+            self._flip(place, "calls_lost", called > calls, called < calls)
+        if whole:
+            self._flip(place, "now_cut_off", was.cut_off < now.cut_off, was.cut_off > now.cut_off)
+        for name, sums in self._tokens.items():
+            if was.usage and now.usage and (whole or name == "prompt_tokens"):
+                sums[:] = sums[0] + getattr(was.usage, name), sums[1] + getattr(now.usage, name)
 
     def _flip(self, place: Place, kind: str, worse: bool, better: bool) -> None:
         if worse or better:
