@@ -1,5 +1,5 @@
 # Tests your endpoint: the smoke lane on pull requests, everything nightly.
-# Save as .github/workflows/chatcheck.yml. chatcheck's docs/ci.md lists the variables and secrets.
+# `chatcheck init --ci github` writes this file. chatcheck's docs/ci.md lists its variables.
 name: chatcheck
 
 on:

@@ -1,5 +1,5 @@
 # Tests your endpoint: the smoke lane on merge requests, everything on a schedule or by hand.
-# Save as .gitlab-ci.yml, or include it. chatcheck's docs/ci.md lists the variables.
+# `chatcheck init --ci gitlab` writes this file. chatcheck's docs/ci.md lists its variables.
 
 .chatcheck:
   image: $CHATCHECK_IMAGE

@@ -55,7 +55,8 @@ def test_run_works_in_any_folder_and_its_ids_can_be_pasted_back(site, python):
 
 
 def test_init_gives_a_suite_that_runs_with_a_users_own_file(site, python, monkeypatch):
-    assert python("-m", "chatcheck", "init", "mine", PYTHONPATH=str(site)).returncode == 0
+    first = python("-m", "chatcheck", "init", "mine", "--ci=github", PYTHONPATH=str(site))
+    assert first.returncode == 0, first.stdout
     assert python("-m", "chatcheck", "init", "mine", PYTHONPATH=str(site)).returncode == 2
     monkeypatch.chdir("mine")
     Path("tests/test_mine.py").write_text(OWN)

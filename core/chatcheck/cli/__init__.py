@@ -13,7 +13,7 @@ from chatcheck.base.terminal import printable, tolerate_narrow_encodings
 
 COMMANDS = {
     "run": "run the suite against an endpoint; takes pytest's arguments",
-    "init": "copy the suite into a folder, to be edited",
+    "init": "copy the suite into a folder, or add a CI file",
     "serve": "run the reference endpoint, sound or with planted faults",
     "record": "stand between a client and the endpoint, and write a log",
     "replay": "test the endpoint on a log of real requests",
