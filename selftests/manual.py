@@ -3,6 +3,7 @@
 - A block whose first line is `# file: NAME` is saved under that name.
 - Other `python` blocks run, and share their names.
 - In `sh` blocks, each `chatcheck` line runs, and must exit 0, or N if it ends in `# exits N`.
+- After `chatcheck serve --port N`, the lines that follow use an endpoint with its faults.
 - `console` and `text` blocks need a real model or another machine, and are only shown.
 """
 
@@ -19,7 +20,7 @@ def text_of(page):
 
 
 def pages_in(root):
-    return sorted([*root.glob("README*.md"), *root.glob("docs/*.md")])
+    return sorted([*root.glob("README*.md"), *root.glob("docs/**/*.md")])
 
 
 def steps(page):
@@ -32,7 +33,7 @@ def steps(page):
             yield from (("sh", line) for line in code.splitlines() if line.startswith("chatcheck "))
 
 
-def run_page(page, examples, python):
+def run_page(page, examples, python, serve=None):
     shutil.copytree(examples, "examples")
     names = {"__name__": "example"}
     for kind, *parts in steps(page):
@@ -41,6 +42,8 @@ def run_page(page, examples, python):
             Path(parts[0]).write_text(parts[1], encoding="utf-8")
         elif kind == "python":
             exec(compile(parts[0], page.name, "exec"), names)
+        elif parts[0].startswith("chatcheck serve --port"):
+            serve(*re.findall(r"--fault (\S+)", parts[0]))
         else:
             command, _, status = parts[0].partition("# exits ")
             run = python("-m", *shlex.split(command, comments=True))

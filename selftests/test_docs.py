@@ -11,13 +11,27 @@ from selftests.manual import BLOCK, pages_in, run_page, steps, text_of
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = pages_in(ROOT)
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+CHINESE = [page for page in PAGES if page.name.endswith(".zh.md")]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if any(steps(p))], ids=lambda page: page.name)
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda p: p.relative_to(ROOT).as_posix())
+
+
+@each([page for page in PAGES if any(steps(page)) and page not in CHINESE])
 def test_the_examples_run(page, serve, python):
     serve()
-    run_page(page, ROOT / "examples", python)
+    run_page(page, ROOT / "examples", python, serve)
+
+
+def commands(page):
+    blocks = [code for kind, code in BLOCK.findall(text_of(page)) if kind in ("sh", "console")]
+    return re.sub(r" +# (?!exits).*", "", "".join(blocks)).splitlines()
+
+
+@each(CHINESE)
+def test_a_chinese_page_has_the_commands_of_the_english_one(page):
+    assert commands(page) == commands(page.with_name(page.name.replace(".zh", "")))
 
 
 def anchors(page):
@@ -25,7 +39,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@each_page
+@each(PAGES)
 def test_the_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
         target = page.parent / path if path else page
@@ -33,9 +47,10 @@ def test_the_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_readme_links_every_page():
-    readme = text_of(ROOT / "README.md")
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+def test_the_index_links_every_page():
+    index = ROOT / "docs/README.md"
+    pages = {page.relative_to(index.parent).as_posix() for page in index.parent.rglob("*.md")}
+    assert pages - set(re.findall(r"\]\(([^)#]*)", text_of(index))) == {index.name}
 
 
 def test_every_command_and_option_is_documented():
