@@ -13,7 +13,7 @@ from chatcheck.api_client import Prompt
 from chatcheck.api_client.quirks import wants_more_room
 from chatcheck.api_client.transport import Limits
 from chatcheck.exchange import Exchange
-from chatcheck.invariants import broken_by, tool_calls
+from chatcheck.invariants import broken_by, errors, tool_calls
 from chatcheck.outcome import Conclusion, Outcome, require
 from chatcheck.probing import prompts, reach
 from chatcheck.probing.chat import ROOMY_TOKENS, Chat
@@ -51,6 +51,7 @@ class LibrarySession:
         require(calls, "The model made no call, even when forced to")
         self._need_results_to_arrive()
         self._send_result(calls[-1])
+        self._need_limits_to_be_retried()
 
     def _talk(self) -> None:
         for content in (prompts.text("passage"), prompt("rare_characters")):
@@ -137,6 +138,14 @@ class LibrarySession:
             if not reply.refused:
                 self._read(reply)
 
+    def _need_limits_to_be_retried(self) -> None:
+        """chatcheck waits out a rate limit under any status. The libraries know only 429."""
+        records = self._chat.endpoint.records()
+        for attempt in (each for record in records for each in record.exchange.earlier_attempts):
+            for fault in errors.rate_limits_get_429.faults(attempt):
+                if attempt.status < 500:
+                    raise Break(fault.message, attempt, has_own_check=True)
+
     def _follow_up(self, source: Exchange, message: Json, **fields: Any) -> Exchange:
         """With none of the fields that checks add for their own sake, save a cap."""
         client = self._chat.client
@@ -154,9 +163,6 @@ class LibrarySession:
 
     def _read(self, reply: Exchange) -> Reading:
         require(not reply.moderated, "A content filter refused the prompt")
-        for limited in (each for each in reply.earlier_attempts if 200 <= each.status <= 403):
-            reason = f"A rate limit comes as HTTP {limited.status}, which the library won't retry"
-            raise Break(reason, limited, has_own_check=True)
         reading = self._parser(reply)
         need(BEYOND_ANY_PARSER, reply)
         if not reply.cut_off:
