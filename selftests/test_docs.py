@@ -36,7 +36,7 @@ def test_a_chinese_page_has_the_commands_of_the_english_one(page):
 
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", BLOCK.sub("", text_of(page)), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+    return {re.sub(r"\]\(.*?\)|[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
 
 
 @each(PAGES)
