@@ -1,5 +1,6 @@
 """Compares two runs of the suite, check by check."""
 
+from chatcheck.base.language import stored
 from chatcheck.comparison.benches import compare_benches
 from chatcheck.comparison.cases import Pair, describe_replies, dropped_cases, pair_cases, pass_rate
 from chatcheck.comparison.chance import ALPHA, p_value
@@ -118,7 +119,7 @@ def _place(was: CheckResult, now: CheckResult, found: Comparison, *, strict: boo
         change.regression = now.outcome in (Outcome.UNSUPPORTED, Outcome.SKIPPED)
         found.no_longer_exercised.append(change)
         if now.outcome is Outcome.ERROR:
-            found.problems.append(f"{now.id} passed before, and now could not run")
+            found.problems.append(stored("{id} passed before, and now could not run", id=now.id))
     elif was.outcome in (*_BROKEN, Outcome.WARN) and now.outcome in _HELD:
         found.fixed.append(change)
     else:

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from chatcheck.base.errors import ChatcheckError
+from chatcheck.base.language import stored
 from chatcheck.comparison.benches import TOLERANCE, compare_benches
 from chatcheck.comparison.cases import compare_evals
 from chatcheck.comparison.checks import compare_suites
@@ -50,9 +51,11 @@ def _problems(old: StoredRun, new: StoredRun, found: Comparison) -> list[str]:
         if run.result.shortfall
     ]
     if not problems and not found.compared:
-        problems.append("the runs have nothing in common")
+        problems.append(stored("the runs have nothing in common"))
     if found.expect_change and found.likeness.verdict == "unknown":
-        problems.append(f"a change of model can't be confirmed: {found.likeness.reason}")
+        problems.append(
+            stored("a change of model can't be confirmed: {why}", why=found.likeness.reason)
+        )
     return problems
 
 

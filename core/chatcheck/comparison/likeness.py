@@ -123,7 +123,10 @@ def _repeatability(identity: Identity) -> float:
 
 
 def _why_no_fingerprint(old: Identity, new: Identity) -> str:
-    for age, identity in (("new", new), ("old", old)):
+    for identity, lack in (
+        (new, stored("the new run has no fingerprint")),
+        (old, stored("the old run has no fingerprint")),
+    ):
         if len(identity.fingerprint) < _LEAST_SAMPLES:
-            return f"the {age} run has no fingerprint ({identity.problem})".removesuffix(" ()")
-    return "the fixed prompts got empty replies, as from a model that thinks unseen"
+            return f"{lack} ({identity.problem})".removesuffix(" ()")
+    return stored("the fixed prompts got empty replies, as from a model that thinks unseen")

@@ -4,18 +4,19 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from chatcheck.base.language import stored
 from chatcheck.load.objectives import Limits
 from chatcheck.results import RunHeader
 
 KIND = "bench"
 METRIC_NAMES = {
-    "ttft_ms": "time to first token",
-    "first_answer_ms": "time to first answer token",
-    "tpot_ms": "time per output token",
-    "gap_ms": "gap between chunks",
-    "latency_ms": "latency",
-    "connect_ms": "time to connect",
-    "error_rate": "error rate",
+    "ttft_ms": stored("time to first token"),
+    "first_answer_ms": stored("time to first answer token"),
+    "tpot_ms": stored("time per output token"),
+    "gap_ms": stored("gap between chunks"),
+    "latency_ms": stored("latency"),
+    "connect_ms": stored("time to connect"),
+    "error_rate": stored("error rate"),
 }
 
 

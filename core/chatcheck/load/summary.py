@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from chatcheck.base.language import _, sentences, translated
 from chatcheck.load.result import METRIC_NAMES, BenchResult, Level, Soak, Spread, Trend
 
 _TIMES = ("ttft_ms", "first_answer_ms", "tpot_ms", "gap_ms", "latency_ms")
@@ -13,14 +14,22 @@ class Table(NamedTuple):
 
 
 def tables(result: BenchResult) -> list[Table]:
-    axis = "rate" if any(level.rate for level in result.levels) else "concurrency"
+    axis = _("rate") if any(level.rate for level in result.levels) else _("concurrency")
     throughput = Table(
-        [axis, "requests", "errors", "req/s", "tokens/s", "goodput/s", "objectives"],
+        [
+            axis,
+            _("requests"),
+            _("errors"),
+            _("req/s"),
+            _("tokens/s"),
+            _("goodput/s"),
+            _("objectives"),
+        ],
         [_throughput_row(level) for level in result.levels],
     )
-    times = Table(["ms", axis, "p50", "p90", "p99", "samples"], [])
+    times = Table(["ms", axis, "p50", "p90", "p99", _("samples")], [])
     for metric in _TIMES:
-        name = METRIC_NAMES[metric]
+        name = translated(METRIC_NAMES[metric])
         for level in result.levels:
             spread: Spread = getattr(level, metric)
             times.rows.append([name, f"{level.load:g}", *_percentiles(spread), f"{spread.count:,}"])
@@ -31,9 +40,9 @@ def tables(result: BenchResult) -> list[Table]:
 def footnotes(result: BenchResult) -> list[str]:
     notes = []
     if any(getattr(level, metric).too_few for level in result.levels for metric in _TIMES):
-        notes.append("* too few samples: p50 needs 2, p90 needs 10 and p99 needs 100")
+        notes.append(_("* too few samples: p50 needs 2, p90 needs 10 and p99 needs 100"))
     if any(level.tokens_estimated for level in result.levels):
-        notes.append("~ estimated, as is time per output token: the server sent no usage")
+        notes.append(_("~ estimated, as is time per output token: the server sent no usage"))
     return notes
 
 
@@ -59,20 +68,20 @@ def describe_errors(level: Level) -> list[str]:
 
 def verdict(result: BenchResult) -> str:
     best = next((level for level in result.levels if level.load == result.highest_level), None)
-    sentences = []
+    said = []
     if result.interrupted:
-        sentences.append("Interrupted: these are the requests that had ended.")
+        said.append(_("Interrupted: these are the requests that had ended."))
     if result.outage:
-        sentences.append(f"Stopped: {result.outage}.")
+        said.append(f"Stopped: {result.outage}.")
     if result.soak:
-        sentences.append(_soak_verdict(result.soak))
+        said.append(_soak_verdict(result.soak))
     if best:
-        sentences.append(f"Highest level that meets the objectives: {best.name}.")
+        said.append(_("Highest level that meets the objectives: {level}.", level=best.name))
     elif result.levels and result.levels[0].misses:
-        sentences.append(f"The objectives are missed already at {result.levels[0].name}.")
+        said.append(_("The objectives are missed already at {level}.", level=result.levels[0].name))
     else:
-        sentences.append("No level was measured in full, so none is shown to meet the objectives.")
-    return " ".join(sentences)
+        said.append(_("No level was measured in full, so none is shown to meet the objectives."))
+    return sentences(said)
 
 
 def number(value: float) -> str:
@@ -87,7 +96,7 @@ def _throughput_row(level: Level) -> list[str]:
         number(level.requests_per_second),
         "~" * level.tokens_estimated + number(level.tokens_per_second),
         number(level.goodput_per_second),
-        "missed" if level.misses else "met" if level.meets_objectives else "incomplete",
+        _("missed") if level.misses else _("met") if level.meets_objectives else _("incomplete"),
     ]
 
 
@@ -104,8 +113,8 @@ def _soak_verdict(soak: Soak) -> str:
         names = ", ".join(METRIC_NAMES[trend.metric] for trend in soak.trends if trend.drifted)
         return f"Drift over the soak in: {names}."
     if soak.verdict == "steady":
-        return "No drift over the soak."
-    return "Too few requests succeeded to judge drift."
+        return _("No drift over the soak.")
+    return _("Too few requests succeeded to judge drift.")
 
 
 def _describe_trend(trend: Trend) -> str:

@@ -26,18 +26,29 @@ def sections(found: Comparison) -> list[Section]:
     cases = {(change.name, change.note) for change in found.lost}
     others = [change for change in found.newly_failing if (change.name, change.note) not in cases]
     every = [
-        Section(_("Lost cases"), found.lost),
-        Section(_("Newly failing"), others),
-        Section(_("No longer exercised"), found.no_longer_exercised),
-        Section(_("Fixed"), found.fixed),
-        Section(_("Other changes"), found.other_changes),
-        Section(_("Will my client work?"), found.clients),
+        Section(_("Lost cases"), _outcomes(found.lost)),
+        Section(_("Newly failing"), _outcomes(others)),
+        Section(_("No longer exercised"), _outcomes(found.no_longer_exercised)),
+        Section(_("Fixed"), _outcomes(found.fixed)),
+        Section(_("Other changes"), _outcomes(found.other_changes)),
+        Section(_("Will my client work?"), _outcomes(found.clients)),
         Section(_("Pass rates"), found.pass_rates + found.groups),
         Section(_("Figures"), found.figures),
         Section(_("Settings that differ"), found.settings),
         Section(_("Answers"), found.answers, side_by_side=True),
     ]
     return [section for section in every if section.changes]
+
+
+def _outcomes(changes: list[Change]) -> list[Change]:
+    """Changes whose values are our own words, unlike answers and settings, in translation."""
+    words = ("old", "new", "note")
+    return [
+        change.model_copy(update={name: translated(str(getattr(change, name))) for name in words})
+        if isinstance(change.old, str)
+        else change
+        for change in changes
+    ]
 
 
 def headline(found: Comparison) -> str:
@@ -89,7 +100,7 @@ def facts(found: Comparison) -> list[tuple[str, str]]:
         if names:
             more = " " + more_of(len(names) - _NAMED) if names[_NAMED:] else ""
             rows.append((label, ", ".join(names[:_NAMED]) + more))
-    return rows + [(_("problem"), problem) for problem in found.problems[:10]]
+    return rows + [(_("problem"), translated(problem)) for problem in found.problems[:10]]
 
 
 def more_of(count: int) -> str:

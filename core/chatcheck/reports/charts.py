@@ -2,6 +2,7 @@
 
 from markupsafe import Markup
 
+from chatcheck.base.language import _, translated
 from chatcheck.load.result import METRIC_NAMES, BenchResult, Level, Soak, Spread
 from chatcheck.reports.svg import Series, line_chart
 
@@ -17,21 +18,28 @@ def _sweep_charts(result: BenchResult) -> list[str]:
     levels = [level for level in result.levels if level.latency_ms.count]
     if len(levels) < 2:
         return []
-    axis = "arrival rate" if levels[0].rate else "concurrency"
+    axis = _("arrival rate") if levels[0].rate else _("concurrency")
     charts = []
     for metric in _TIMES:
         series = (_percentile(levels, metric, name) for name in ("p50", "p90", "p99"))
         lines = [line for line in series if line.points]
-        title = f"{METRIC_NAMES[metric].capitalize()} against {axis}"
+        title = _(
+            "{metric} against {axis}",
+            metric=translated(METRIC_NAMES[metric]).capitalize(),
+            axis=axis,
+        )
         limit = result.objectives.times().get(metric)
         charts.append(line_chart(title, axis, "ms", lines, x_levels=True, limit=limit))
     curve = Series(
-        f"by {axis}",
+        _("by {axis}", axis=axis),
         [(level.latency_ms.p50 or 0, level.tokens_per_second) for level in levels],
         [f"{level.load:g}" for level in levels],
     )
     unit = "tokens/s" + " (estimated)" * any(level.tokens_estimated for level in levels)
-    return [*charts, line_chart("Throughput against latency", "latency p50, ms", unit, [curve])]
+    return [
+        *charts,
+        line_chart(_("Throughput against latency"), _("latency p50, ms"), unit, [curve]),
+    ]
 
 
 def _percentile(levels: list[Level], metric: str, name: str) -> Series:
