@@ -762,5 +762,9 @@ every_part_of_a_reply_can_be_sent_back:
   responses-history-rejected:reasoning: own reply with thoughts
 messages_blocks_suit_typed_clients:
   messages-signature-missing: no `signature`
+every_form_of_history_is_accepted:
+  responses-history-rejected:summary: with only a summary is rejected
+custom_tool_gets_a_custom_call:
+  responses-custom-call-as-function: comes as a function_call
 own_switch_stops_the_thinking:
   messages-thinking-switch-ignored: still thinks

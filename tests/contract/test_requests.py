@@ -92,6 +92,8 @@ def test_harmless_fields_are_accepted(chat):
 
 def test_own_reply_can_be_sent_back(chat):
     """The server accepts its own message as history. Clients append it just as they got it."""
+    sent = chat.short().search("choices[0].message")
+    require(isinstance(sent, dict), "The reply has no message to send back")
     own = own_message(chat.short())
     as_the_sdk_dumps_it = dict.fromkeys(["refusal", "audio", "function_call", "tool_calls"]) | own
 

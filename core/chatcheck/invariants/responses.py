@@ -184,3 +184,20 @@ def ids_and_time_are_sound(reply: Exchange) -> Problems:
     created = response.get("created_at")
     if isinstance(created, int | float) and not 10**9 < created < 10**10:
         yield f"`created_at` is not a time in seconds {mode(reply)}", created
+
+
+def _calls_of_custom_tools(reply: Exchange) -> list[Json]:
+    custom = [
+        t.get("name") for t in objects(reply.request.get("tools")) if t.get("type") == "custom"
+    ]
+    output = objects(response_of(reply).get("output")) if custom else []
+    return [item for item in output if item.get("name") in custom]
+
+
+@law("a custom_tool_call with its `input`", _calls_of_custom_tools)
+def calls_have_their_tools_type(reply: Exchange) -> Problems:
+    for item in _calls_of_custom_tools(reply):
+        if item.get("type") != "custom_tool_call":
+            yield f"The call of a custom tool comes as a {item.get('type')} {mode(reply)}"
+        elif not isinstance(item.get("input"), str):
+            yield f"A custom_tool_call has no text as its `input` {mode(reply)}", item

@@ -2,11 +2,13 @@
 
 import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from chatcheck.api_client import Prompt
 from chatcheck.api_client.agent import own_message
+from chatcheck.base.files import read_yaml
+from chatcheck.base.locations import locate
 from chatcheck.exchange import Exchange, encode_json
 from chatcheck.exchange.surface.chat_form import as_object, without
 from chatcheck.outcome import Conclusion, expect, require
@@ -61,6 +63,14 @@ def as_written(chat: Chat, *, left_out: str = "", **fields: Any) -> Exchange:
     probe = chat.probe("Hi", max_tokens=2)
     body = without(chat.client.surface.to_wire(probe.body), left_out) | fields
     return chat.endpoint.http("POST", probe.url, encode_json(body), limits=probe.limits)
+
+
+def other_forms(chat: Chat) -> Iterator[tuple[str, Exchange]]:
+    """What comes back for each of the less usual forms, where the usual one is accepted."""
+    groups = read_yaml(locate("test_data/prompts/native_forms.yaml"))[chat.client.settings.surface]
+    for (_, usual), *others in (group.items() for group in groups):
+        if as_written(chat, **usual).ok:
+            yield from ((name, as_written(chat, **fields)) for name, fields in others)
 
 
 def short_and_padded(ask: Callable[[str], Exchange]) -> list[Exchange]:

@@ -1,5 +1,6 @@
 """Faults of /v1/responses."""
 
+import json
 import secrets
 from collections.abc import Iterator
 from functools import partial
@@ -238,3 +239,18 @@ def _(sent: Json, call: Call) -> None:
     """A reasoning item in the input gets 400."""
     if any(item.get("type") == "reasoning" for item in listed(sent, "input")):
         raise ApiError(400, "The input has an item of an unknown type.", "input")
+
+
+@switch("responses-custom-call-as-function", "fault", RESULT)
+def _(response: Json, call: Call) -> None:
+    """A custom tool's call comes as a function_call."""
+    for item in response["output"]:
+        if item["type"] == "custom_tool_call":
+            item |= {"type": "function_call", "arguments": json.dumps({"input": item.pop("input")})}
+
+
+@switch("responses-history-rejected:summary", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """A reasoning item gets 400 unless it has raw text."""
+    if any(i.get("type") == "reasoning" and not i.get("content") for i in listed(sent, "input")):
+        raise ApiError(400, "A reasoning item needs its content.", "input")
