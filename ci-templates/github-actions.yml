@@ -37,6 +37,7 @@ jobs:
           JUDGE_MODEL: ${{ vars.JUDGE_MODEL }}
           CHATCHECK_BASELINE: ${{ vars.CHATCHECK_BASELINE }}
           CHATCHECK_KNOWN: ${{ vars.CHATCHECK_KNOWN }}
+          CHATCHECK_LANG: ${{ vars.CHATCHECK_LANG }}
           MARKERS: ${{ github.event_name == 'pull_request' && 'not slow' || '' }}
         run: >-
           chatcheck run -m "$MARKERS" --chat-wait=300 --chat-label="$GITHUB_SHA"
