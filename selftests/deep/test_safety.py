@@ -52,3 +52,11 @@ def test_a_model_that_copies_badly_is_not_blamed_on_the_server():
     [check] = run_against(["model-copies-badly"], [node("output_arrives_as_written")]).checks
     assert check.outcome == "pass"
     assert "in an answer" in check.details["reached"][0]
+
+
+def test_a_fault_that_another_check_met_and_did_not_report_is_still_found():
+    others = [node("arguments_have_their_types"), node("usage_adds_up")]
+    result = run_against(["nested-strings-quoted"], [*others, node("output_arrives_as_written")])
+    assert [check.id for check in result.checks if check.outcome == "fail"] == [
+        "output_arrives_as_written"
+    ]

@@ -557,6 +557,7 @@ saved_request[example]:
   paragraph-separator-fails: HTTP 500
 output_arrives_as_written:
   argument-entities-decoded: with HTML entities in an argument
+  nested-strings-quoted: with a list of one string in an argument
   answer-backslashes-doubled: arrives changed
   text-before-call-dropped: Text before a call that the model wrote arrives changed
   later-calls-dropped: A list of calls that the model wrote arrives changed
@@ -581,6 +582,8 @@ long_answer_is_sound_to_its_end:
   default-cap-hidden: A hidden limit
 answers_are_sound_in_a_crowd:
   gibberish-in-a-crowd: with many requests in flight
+fields_stay_with_their_own_request:
+  batch-shares-a-temperature: beside a request with a high temperature
 seeded_choices_are_sampled_apart:
   choices-identical:seeded: With a seed
 negative_logit_bias_bans_its_token:

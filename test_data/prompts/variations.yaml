@@ -50,6 +50,7 @@ opening:
   a long system message: {opening: [{role: system, content: "{filler}"}], essential: true, alone: true}
   an empty system message:
     opening: [{role: system, content: ""}]
+    like: a system message
   a greeting before the first user message:
     opening: [{role: system, content: Be brief.}, {role: assistant, content: "How can I help?"}]
     optional: true
@@ -84,6 +85,7 @@ history:
     history:
     - {role: user, content: "What is <think>, <tool_call>, <image> or <|endoftext|>?"}
     - {role: assistant, content: "<think>\nTags.\n</think>\n\nThey are tags."}
+    essential: true
     alone: true
   earlier turns that are JSON:
     history: [{role: user, content: '[{"type": "text"}]'}, {role: assistant, content: '{"name": "Ann"}'}]
@@ -121,6 +123,7 @@ history:
     checked: true
   an empty assistant message:
     history: [{role: user, content: Hello.}, {role: assistant, content: ""}]
+    essential: true
   earlier thoughts and null fields:
     history:
     - {role: user, content: 你好}
@@ -168,6 +171,7 @@ rounds:
   earlier calls, and no tools on offer:
     rounds: [*round]
     no_tools: true
+    essential: true
     alone: true
   a tool result with a name, and call ids that repeat:
     rounds:
@@ -176,6 +180,11 @@ rounds:
     alone: true
   an earlier call of a tool that is no longer offered:
     rounds: [{calls: [{name: old-search, arguments: {query: milk}, result: "Error: <b>404</b>\n{\"a\": "}]}]
+    essential: true
+    alone: true
+  a long call id:
+    rounds: [{calls: [{id: chatcmpl-tool-8f0e1c2d3b4a59687766554433, arguments: {text: milk}, result: Saved.}]}]
+    essential: true
     alone: true
   an earlier call with an empty string for arguments:
     rounds: [{calls: [{name: ping, arguments: "", result: up}]}]
@@ -211,6 +220,7 @@ ending:
   a user message straight after a tool result:
     ends_in_result: true
     closing: [{role: user, content: "Repeat exactly: Thanks."}]
+    essential: true
     needs_tools: true
     alone: true
   a system message last: {closing: [{role: system, content: Be brief.}], optional: true, checked: true, alone: true}
@@ -448,7 +458,19 @@ tools:
   forty tools: {tools: [{name: "look_up_{}"}], times: 40, essential: true, alone: true}
   a pattern in a schema:
     tools: [{name: save_note, parameters: {properties: {text: {type: string, pattern: '^\d{4}-\d{2}-\d{2}$', format: date}}, required: [text]}}]
+    essential: true
     risky: true
+  patterns with no anchors, or with groups:
+    tools:
+    - name: save_note
+      parameters:
+        properties:
+          text: {type: string, pattern: '\S', enum: [milk]}
+          code: {type: string, pattern: '^(?:[a-z_\-]+|\w{2,})\/?$', enum: [ab]}
+        required: [text, code]
+    like: a pattern in a schema
+    risky: true
+    alone: true
   a recursive schema:
     tools:
     - name: save_note
@@ -456,6 +478,7 @@ tools:
         $defs: {Node: {type: object, properties: {next: {anyOf: [{type: "null"}, {$ref: "#/$defs/Node"}]}}, required: [next]}}
         properties: {node: {$ref: "#/$defs/Node"}}
         required: [node]
+    essential: true
     risky: true
 
 choice:
@@ -471,7 +494,21 @@ choice:
     needs_tools: true
     optional: true
   parallel calls off: {fields: {parallel_tool_calls: false}, needs_tools: true, optional: true}
+  a named tool_choice, and a question for another tool:
+    question: Call ping.
+    fields: {tool_choice: {type: function, function: {name: save_note}}}
+    needs_tools: true
+    like: a named tool_choice
+    optional: true
+    alone: true
+  a named tool_choice for a tool with no parameters:
+    fields: {tool_choice: {type: function, function: {name: ping}}}
+    needs_tools: true
+    like: a named tool_choice
+    optional: true
+    alone: true
   allowed tools:
+    question: Call ping, and call save_note, both at once.
     fields:
       tool_choice:
         type: allowed_tools
@@ -479,10 +516,12 @@ choice:
     needs_tools: true
     optional: true
     alone: true
-  tool_choice none, and no tools: {fields: {tool_choice: none, tools: []}, no_tools: true, optional: true, alone: true}
+  tool_choice none, and no tools: {fields: {tool_choice: none, tools: []}, no_tools: true, inert: true, optional: true, alone: true}
+  an empty list of tools: {fields: {tools: []}, no_tools: true, inert: true, optional: true, alone: true}
   null for tools and tool_choice:
     fields: {tools: null, tool_choice: null, response_format: null, stop: null}
     no_tools: true
+    inert: true
     optional: true
     alone: true
 
@@ -543,6 +582,30 @@ format:
             additionalProperties: false
     optional: true
     like: a response schema
+    alone: true
+  json_object, and a question for a list:
+    question: Give an array, a list of three colours.
+    fields: {response_format: {type: json_object}}
+    optional: true
+    alone: true
+  a response schema with maps, tuples, formats and optional fields:
+    fields:
+      response_format:
+        type: json_schema
+        json_schema:
+          name: note
+          strict: false
+          schema:
+            type: object
+            properties:
+              day: {type: string, format: date}
+              pair: {type: array, prefixItems: [{const: 1}, {const: a}], minItems: 2, maxItems: 2}
+              rank: {type: number, exclusiveMinimum: 0, maximum: 1}
+              kind: {oneOf: [{const: memo}, {const: 0}]}
+              map: {type: object, additionalProperties: {type: boolean}}
+            required: [day, pair, rank, kind]
+            additionalProperties: false
+    optional: true
     alone: true
   a response schema that is a list:
     fields:
@@ -608,6 +671,8 @@ extras:
     fields: {frequency_penalty: 2, presence_penalty: 1, max_tokens: 24}
     optional: true
     alone: true
+  a tiny temperature: {fields: {temperature: 0.00001}, inert: true, optional: true, alone: true}
+  a tiny top_p: {fields: {temperature: 1, top_p: 0.000001}, inert: true, optional: true, alone: true}
   a logit_bias: {fields: {logit_bias: {"1500": 100}, max_tokens: 4}, optional: true, alone: true}
   sampling fields of open servers:
     fields: {top_k: 20, min_p: 0, repetition_penalty: 1.0}

@@ -26,3 +26,10 @@ def test_answers_are_sound_in_a_crowd(examiner, attach):
     """What the model says alone, it says with 32 requests in flight. Large batches take other
     kernels, and parsers may share their state."""
     judge(deep.sizes.in_a_crowd(examiner), attach)
+
+
+@report("jjang-ai/vmlx/issues/234")
+def test_fields_stay_with_their_own_request(examiner, attach):
+    """One request's temperature, bias, stop strings or schema don't reach another in its batch.
+    Otherwise each user's answer depends on who else is online."""
+    judge(deep.beside_other_requests(examiner), attach)

@@ -1,5 +1,7 @@
 """What must not be in the content: control tokens and thoughts."""
 
+import re
+
 from chatcheck.exchange import Exchange, thoughts
 from chatcheck.invariants import advice, symptoms
 from chatcheck.invariants.definition import Problems, invariant
@@ -9,6 +11,8 @@ from chatcheck.invariants.reading import (
 )
 from chatcheck.outcome import Outcome
 
+_TAG_AT_AN_EDGE = re.compile(r"^<think>|</think>$")
+
 
 @invariant("plain text", is_calm)
 def has_no_special_tokens(reply: Exchange) -> Problems:
@@ -16,6 +20,10 @@ def has_no_special_tokens(reply: Exchange) -> Problems:
         yield f"A special token leaks into the content {mode(reply)}", found
     if found := symptoms.unquoted(symptoms.VOCABULARY_MARK, reply.text, reply):
         yield f"Raw tokenizer marks leak into the content {mode(reply)}", found
+    arguments = " ".join(str(call.function.arguments) for call in reply.tool_calls)
+    for place, text in [("reasoning", reply.choice.message.thoughts), ("arguments", arguments)]:
+        if found := symptoms.unquoted(symptoms.SPECIAL_TOKEN, text, reply):
+            yield f"A special token leaks into the {place} {mode(reply)}", found
 
 
 @invariant("thoughts in `reasoning` only", advice=advice.REASONING_PARSER)
@@ -25,6 +33,8 @@ def has_no_thoughts(reply: Exchange) -> Problems:
         yield f"Thoughts and a lone closing think tag are in the content {mode(reply)}"
     elif len(thought) > 30 and thought in content:
         yield f"The reasoning is repeated in the content {mode(reply)}"
+    if symptoms.unquoted(_TAG_AT_AN_EDGE, reply.choice.message.thoughts.strip(), reply):
+        yield f"A think tag is left in the reasoning {mode(reply)}"
 
 
 @invariant("thoughts in `reasoning`", outcome=Outcome.WARN, advice=advice.REASONING_PARSER)

@@ -30,6 +30,12 @@ def choice_of(reply: Exchange) -> str:
     return str(choice["allowed_tools"]["mode"]) if "allowed_tools" in choice else "named"
 
 
+def _allowed(reply: Exchange) -> set[str]:
+    choice = reply.request.get("tool_choice")
+    tools = choice.get("allowed_tools", {}).get("tools", []) if isinstance(choice, dict) else []
+    return {tool.get("function", {}).get("name") for tool in tools}
+
+
 def _has_tools(reply: Exchange) -> bool:
     return is_answer(reply) and bool(offered(reply))
 
@@ -196,6 +202,12 @@ def can_be_forbidden(reply: Exchange) -> Problems:
 def leave_no_markup_when_forbidden(reply: Exchange) -> Problems:
     if found := _markup(reply.text, reply):
         yield f"With tool_choice `none`, call markup is the answer {mode(reply)}", found
+
+
+@invariant("only the allowed tools", lambda r: _calls(r) and _allowed(r))
+def can_be_limited_to_some(reply: Exchange) -> Problems:
+    if others := {call.name for call in reply.tool_calls} & set(offered(reply)) - _allowed(reply):
+        yield f"allowed_tools is ignored {mode(reply)}", sorted(others)
 
 
 @invariant("one call", lambda r: _has_tools(r) and r.request.get("parallel_tool_calls") is False)

@@ -64,6 +64,9 @@ def _concluding(item: pytest.Item, *, may_pass: bool) -> Iterator[None]:
         outcome = conclusion.outcome
         for exchange in conclusion.exchanges:
             current_run(item.config).store.put("cited", repr(exchange.started), exchange.started)
+        if conclusion.outcome in (Outcome.FAIL, Outcome.WARN):
+            first_line = conclusion.message.partition("\n")[0]
+            current_run(item.config).store.put("causes", item.nodeid, first_line)
         if outcome in _NO_VERDICT or (outcome is Outcome.WARN and not may_pass):
             raise pytest.skip.Exception(
                 f"{outcome}: {shorten(conclusion.message, 500)}", _use_item_location=True

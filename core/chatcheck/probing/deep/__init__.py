@@ -6,5 +6,15 @@ from chatcheck.probing.deep.dictation import dictate
 from chatcheck.probing.deep.examiner import Examiner
 from chatcheck.probing.deep.exploration import explore
 from chatcheck.probing.deep.findings import Findings, Law
+from chatcheck.probing.deep.neighbours import beside_other_requests
 
-__all__ = ["Examiner", "Findings", "Law", "dictate", "explore", "run_agent_loops", "sizes"]
+__all__ = [
+    "Examiner",
+    "Findings",
+    "Law",
+    "beside_other_requests",
+    "dictate",
+    "explore",
+    "run_agent_loops",
+    "sizes",
+]

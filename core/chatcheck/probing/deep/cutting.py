@@ -10,6 +10,7 @@ from chatcheck.probing.deep.findings import Finding, Law
 
 _CLOSING_TOKENS = 4  # the end of a call and of the turn, which say nothing
 _LONGEST = 200
+_EVERY_CAP = 14
 
 
 def caps_for(whole: Exchange) -> dict[str, int]:
@@ -24,6 +25,8 @@ def caps_for(whole: Exchange) -> dict[str, int]:
         "a cap just before the end of the reply": made - 2,
         "a cap that the reply just fills": made,
     }
+    if not whole.text.isascii():  # a character may take several tokens
+        caps |= {f"a cap of {tokens} tokens": tokens for tokens in range(4, min(made, _EVERY_CAP))}
     if thought := whole.usage and whole.usage.reasoning_tokens:
         caps["a cap at the end of the thought"] = thought + 1
     return caps

@@ -14,7 +14,7 @@ from chatcheck.exchange import Exchange
 from chatcheck.invariants.shrinking import minimal
 from chatcheck.outcome import Outcome
 from chatcheck.probing import prompts
-from chatcheck.probing.deep import witnesses
+from chatcheck.probing.deep import limits, witnesses
 from chatcheck.probing.deep.examiner import Examiner, Request
 from chatcheck.probing.deep.findings import Finding, Findings, Law
 from chatcheck.probing.deep.passages import Passage, load_passages, schema_of
@@ -54,6 +54,7 @@ class _Dictation:
             self._in_a_call()
         if examiner.send(_as_json([_HARMLESS])).ok:
             self._enforced("JSON output", _as_json, "texts", "values", "keys", "enforced")
+            self._findings.found += limits.narrowing(examiner)
         # Parsers that are off for a plain question are on for these.
         fields, names = dict[str, Any](), []
         if examiner.has_tools:

@@ -10,6 +10,7 @@ from chatcheck import invariants
 from chatcheck.exchange import Exchange, Trouble
 from chatcheck.invariants import symptoms
 from chatcheck.invariants.comparing import difference_between, lack_in_a_later_choice
+from chatcheck.invariants.definition import code_of
 from chatcheck.invariants.reading import cause_of, is_answer, is_busy, mode
 from chatcheck.outcome import Conclusion, Outcome, inconclusive, skip
 from chatcheck.probing import prompts, reach, sampling
@@ -24,6 +25,19 @@ Request = dict[str, Any]
 ANSWER_TOKENS = 160
 TAKES = 3
 _BY_CHANCE = [invariants.streams.chunks_share_one_time]  # the clock sets it off, not the request
+_AUDITED_TOPICS = ("errors", "streams", "envelope", "clients", "responses", "messages")
+_AUDITED = [
+    invariants.finishing.reason_is_set,
+    invariants.finishing.length_means_the_cap,
+    invariants.text.has_no_special_tokens,
+    invariants.tool_calls.follow_the_schema,
+    invariants.tool_calls.deltas_can_be_joined,
+    invariants.tool_calls.match_the_finish_reason,
+    invariants.tool_calls.are_parsed,
+    invariants.tool_calls.are_parsed_when_cut,
+    invariants.usage.adds_up,
+    invariants.usage.fits_the_text,
+]
 _MOST_TIMEOUTS = 2
 _TELLING_THOUGHT_TOKENS = 8
 
@@ -222,11 +236,14 @@ class Examiner:
 
     @functools.cached_property
     def _met_elsewhere(self) -> set[str]:
+        """Faults that an earlier check has reported, or that an audit is sure to report."""
         records = self.chat.endpoint.records() if self._beside_others else []
         answers = (
             r.exchange for r in records if r.valid and not r.provoking and r.exchange.status == 200
         )
-        return {fault.code for reply in answers for _, fault in invariants.broken_by(reply)}
+        met = (found for reply in answers for found in invariants.broken_by(reply))
+        told = {code_of(cause) for line in self._store.all("causes") for cause in line.split("; ")}
+        return {fault.code for law, fault in met if fault.code in told or _is_audited(law)}
 
     @functools.cached_property
     def _in_any_stream(self) -> set[str]:
@@ -238,6 +255,10 @@ class Examiner:
             simplest, simplest | {"stream": True}, Law.SAME_IN_A_STREAM, "A stream"
         )
         return {finding.code for finding in found}
+
+
+def _is_audited(law: invariants.Invariant) -> bool:
+    return law in _AUDITED or law.problems.__module__.rpartition(".")[2] in _AUDITED_TOPICS
 
 
 def _gives_up(reply: Exchange) -> bool:

@@ -133,7 +133,7 @@ class _Exploration:
 
     def _try(self, case: Case, inspections: list[Inspection]) -> None:
         about_tools = any(v.tools or v.tool_name or v.dimension == "choice" for v in case)
-        if about_tools and not any(value.question for value in case):
+        if about_tools and not any(value.question or value.no_tools for value in case):
             case = [*self._a_call, *case]
         for inspect in inspections:
             # What is left of a case without its trigger may hold another fault.
@@ -208,6 +208,10 @@ class _Exploration:
         control = self._request(bare) | {"messages": request["messages"]}
         subject = "A field that leaves the prompt as it is"
         found = self._examiner.difference(control, request, Law.UNMOVED, subject)
-        return [
-            each for each in found if reach.counts_alike(*each.proof) and " loses " in each.message
-        ]
+        if found and reach.counts_alike(*found[0].proof):
+            return [each for each in found if " loses " in each.message]
+        # It has changed the prompt. That is a fault if the model then fails an easy task.
+        if found and asked and not wants_call and asked in found[0].proof[1].text:
+            message = "A field that asks for nothing changes the prompt, and spoils the answer"
+            return self._examiner.new([dataclasses.replace(found[0], message=message)])
+        return []

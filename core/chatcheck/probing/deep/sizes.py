@@ -18,7 +18,7 @@ from chatcheck.probing.delivery import Arrival
 from chatcheck.settings import Settings
 
 _PROMPT_WORDS = (5_000, 18_000)
-_OTHER_PROBES_TOKENS = 20_000
+_OTHER_PROBES_TOKENS = 28_000
 _ECHO_TOKENS = 16
 _TOO_SLOW = "The server is too slow for this size; raise LONG_TIMEOUT"
 _LONG_TOKENS = 1_200

@@ -186,6 +186,22 @@ def _(job: Job, call: Call) -> None:
         turn.text = json.dumps(turn.text) if turn.role == "tool" else turn.text
 
 
+@switch("batch-shares-a-temperature", "fault", JOB)
+def _(job: Job, call: Call) -> None:
+    """A request that joins a running batch takes the highest temperature in it."""
+    batch: dict[Call, float] = call.site.memory("batch", {})
+    batch[call] = job.sampling.temperature
+    call.cleanup.callback(batch.pop, call)
+    job.sampling.temperature, job.token_seconds = max(batch.copy().values()), 0.005
+
+
+@switch("nested-strings-quoted", "fault", CHOICE)
+def _(choice: Choice, call: Call) -> None:
+    """The first string in a list keeps its quotation marks, as part of its value."""
+    for each in choice.calls:
+        each.arguments = _replaced(each.arguments, '["', '["\\"')
+
+
 def _replaced(tokens: list[Token], old: str, new: str) -> list[Token]:
     text = spell(tokens)
     return tokenize(text.replace(old, new)) if old in text else tokens
