@@ -3,7 +3,8 @@
 #   texts     stand inside an answer, and as a string in a call and in JSON output
 #   answers   are a whole answer, since their first or last characters matter
 #   values    stand in a call and in JSON output
-#   keys      are the names of such values
+#   arguments stand only in a call. `{filler}` is 300 words
+#   keys      are the names of values
 #   enforced  stand only in JSON output, since no model would write them by its own choice
 
 texts:
@@ -82,6 +83,8 @@ values:
   a list of objects: [{a: "x\ny", b: null}, {a: "x\ny", b: null}]
   strings that spell values, in an object: {a: "1", b: "true", c: 1, d: true}
   objects six deep: {a: {b: {c: {d: {e: {f: "}"}}}}}}
+
+arguments:
   a long text: "{filler}"
 
 keys: [name, arguments, parameters, id, type, function, self, userName, -i, a.b, _a, "1", a b, $id]

@@ -94,7 +94,7 @@ class _Dictation:
         for choice in ({}, {"tool_choice": prompts.named_tool("save_note")}):
             ask = functools.partial(_as_call, fields=choice)
             if self._examiner.send(ask([_HARMLESS])).tool_calls:
-                self._enforced("an argument", ask, "texts", "values", "keys")
+                self._enforced("an argument", ask, "texts", "values", "arguments", "keys")
                 return
 
     def _enforced(self, place: str, ask: Callable[[list[Passage]], Request], *kinds: str) -> None:

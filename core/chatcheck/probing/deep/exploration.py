@@ -23,6 +23,7 @@ from chatcheck.probing.deep.variations import (
 T = TypeVar("T")
 Inspection = Callable[[Case], list[Finding]]
 
+_TEXT_TOKENS = 48
 _FIRST_MIXES = 16
 _MOST_SHRINKINGS = 12
 _SHRINKING_TRIES = 16
@@ -180,8 +181,12 @@ class _Exploration:
         quirks = self._examiner.chat.quirks
         thinking = quirks.thinking if any(value.thinking for value in case) else None
         request = (thinking or {}) | request_of(case)
+        # A small model talks until the cap, and a slow server takes long over that.
+        request["answer_tokens"] = _TEXT_TOKENS
+        if request.get("tools") or any(value.has_format and value.alone for value in case):
+            request["answer_tokens"] = ANSWER_TOKENS
         if "max_completion_tokens" in request:
-            usual = request.pop("max_tokens", ANSWER_TOKENS + quirks.room)
+            usual = request.pop("max_tokens", request["answer_tokens"] + quirks.room)
             request["max_completion_tokens"] = usual
         return request | {"headers": {k: v for value in case for k, v in value.headers.items()}}
 

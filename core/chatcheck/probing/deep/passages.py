@@ -25,6 +25,7 @@ class _File(BaseModel, extra="forbid"):
     texts: dict[str, str]
     answers: dict[str, str]
     values: dict[str, Any]
+    arguments: dict[str, Any]
     keys: list[str]
     enforced: dict[str, str]
 
