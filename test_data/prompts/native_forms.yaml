@@ -3,7 +3,7 @@
 
 parts:
 - &hello {role: user, content: Hello.}
-- &answer {role: assistant, content: Hello.}
+- &answer {type: message, role: assistant, content: Hello.}
 - &go_on {role: user, content: Go on.}
 - &developer {role: developer, content: Be brief.}
 - &call {type: function_call, call_id: call00001, name: ping, arguments: "{}"}
@@ -17,6 +17,8 @@ parts:
 - &tools [{name: ping, description: Ping., input_schema: *none}]
 
 responses:
+- An earlier reply: {input: [*hello, *answer, *go_on]}
+  An earlier reply with no `type`: {input: [*hello, {role: assistant, content: Hello.}, *go_on]}
 - A reasoning item:
     input: [*hello, {type: reasoning, id: rs_1, summary: [], content: [{type: reasoning_text, text: A greeting.}]}, *answer, *go_on]
   A reasoning item with only a summary:

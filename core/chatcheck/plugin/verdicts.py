@@ -117,10 +117,10 @@ def _judge(
     elif (conclusion := notes.conclusion) and call.when != "teardown":
         check.outcome, check.message = conclusion.outcome, conclusion.message
         check.expected, check.actual = conclusion.expected, conclusion.actual
-        if check.subject == "server" and check.outcome not in _NO_VERDICT:
-            reword = SURFACES[current_run(item.config).result.endpoint.surface].in_own_words
-            check.message, check.expected = reword(check.message), reword(check.expected)
         proof = list(conclusion.exchanges) or proof
+        if proof and check.subject == "server" and check.outcome not in _NO_VERDICT:
+            reword = SURFACES[proof[0].surface].in_own_words
+            check.message, check.expected = reword(check.message), reword(check.expected)
     elif report.passed:
         check.outcome = Outcome.PASS
     elif report.skipped:

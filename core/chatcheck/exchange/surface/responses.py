@@ -113,7 +113,8 @@ def _said(message: Json, position: int) -> Iterator[Json]:
         whole = {"type": "message", "id": f"msg_{position}", "status": "completed"}
         yield whole | {"role": "assistant", "content": each_object(_output_part, content)}
     elif content or not calls:
-        yield {"role": "assistant", "content": content or ""}
+        # llama.cpp demands the type. A check of its own tries the form without it.
+        yield {"type": "message", "role": "assistant", "content": content or ""}
     for call in calls:
         yield renamed(call, id="call_id") | without(_flat(call), "id", "index") | _CALL
 
