@@ -56,6 +56,12 @@ def test_an_unknown_name_lists_the_clients():
         ("role-on-every-chunk", ["--chat-require=langchain"], 0, "OpenAI SDK   breaks"),
         ("role-on-every-chunk", ["--chat-require=openai"], 1, "Required, and breaks: OpenAI SDK."),
         ("clean-refusal-of-a-feature:tools", ["--chat-require=langchain"], 1, "refuses tools"),
+        (
+            "clean-refusal-of-a-feature:tools",
+            ["--chat-surface=responses"],
+            2,
+            "Codex CLI    breaks: The server refuses tools",
+        ),
         ("no-responses-route", ["--chat-require=codex"], 1, "The server has no /v1/responses"),
         ("no-messages-route", ["-k", "sdk"], 0, "breaks: The server has no /v1/messages"),
         ("responses-other-tools-rejected", ["--chat-require=codex"], 1, "Codex CLI    breaks"),

@@ -20,10 +20,12 @@ from chatcheck.probing.clients.reading import (
     Reading,
     need,
     need_a_reply,
+    need_tool_support,
     need_usable_calls,
 )
 from chatcheck.probing.endpoint import Probe
 from chatcheck.probing.prompts import prompt
+from chatcheck.probing.tools import CALL_TOKENS
 
 _RESULT = "It is sunny."
 _LEAST_CAP = 16
@@ -52,6 +54,9 @@ class Agent(ABC):
 
     def run(self) -> None:
         """Raises `Break` at the first step that the agent would not get through."""
+        if self.ask().status in (400, 422):
+            offer = {"tools": [prompts.tool("get_weather")], "answer_tokens": CALL_TOKENS}
+            need_tool_support(self._chat.attempt(prompt("weather"), **offer))
         first = self._read(self.ask())
         self._need_to_arrive("The agent's instructions", "system", instructions=str)
         if not first.calls:

@@ -28,6 +28,7 @@ from chatcheck.probing.clients.reading import (
     Reading,
     as_object,
     need,
+    need_tool_support,
     need_usable_calls,
 )
 from chatcheck.probing.endpoint import Probe
@@ -78,9 +79,7 @@ class LibrarySession:
         """The ways that got a call out of the model, the one with the smallest tool last."""
         offer = [prompts.tool("get_weather")]
         first = self._asker(prompt("weather"), tools=offer, answer_tokens=CALL_TOKENS)()
-        if first.refused:
-            reason = f"The server refuses tools\n{first.problem}"
-            raise Break(reason, first, outcome=Outcome.UNSUPPORTED)
+        need_tool_support(first)
         self._read(first)
         if proof := are_dropped(self._chat, blame=False):
             raise Break("Tools never reach the model", *proof, has_own_check=True)

@@ -26,6 +26,8 @@ _ADDED_AS_NULL = ("annotations", "audio", "function_call", "parsed", "refusal")
 
 def read(reply: Exchange) -> Reading:
     message = _helper_message(reply) if reply.request.get("stream") else plain_message(reply)
+    if str(message.get("role")).startswith("assistant" * 2):
+        raise Break("The role is repeated, and the stream helper joins it into another", reply)
     if message.get("role") != "assistant":
         raise Break(f"The message's role comes out wrong or missing {mode(reply)}", reply)
     if not isinstance(text := message.get("content") or "", str):

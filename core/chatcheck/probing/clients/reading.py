@@ -64,6 +64,12 @@ def need_a_reply(reply: Exchange) -> None:
         raise Break(reason.strip(), reply, outcome=Outcome.WARN if reply.refused else Outcome.FAIL)
 
 
+def need_tool_support(plainest: Exchange) -> None:
+    if plainest.refused:
+        reason = f"The server refuses tools\n{plainest.problem}"
+        raise Break(reason, plainest, outcome=Outcome.UNSUPPORTED)
+
+
 def need_usable_calls(reading: Reading, offered: Iterable[str], reply: Exchange) -> None:
     ids = [str(call.id) for call in reading.calls if call.id]
     if not all(call.name in list(offered) for call in reading.calls):
