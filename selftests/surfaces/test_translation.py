@@ -13,6 +13,8 @@ openai = pytest.importorskip("openai")
 
 OTHERS = ["responses", "messages"]
 each_surface = pytest.mark.parametrize("name", OTHERS)
+# Servers' own fields, and two that Anthropic's SDK no longer lists.
+SAMPLING = {"top_k", "min_p", "repetition_penalty", "temperature", "top_p"}
 PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
 
 
@@ -50,7 +52,7 @@ def test_every_generated_request_has_the_types_of_the_sdk(name):
     assert len(requests) > 70
     for request in requests:
         exhaust(read := adapter.validate_python(body := wire(name, request)))
-        assert body.keys() - read.keys() <= {"top_p"}  # which Anthropic's SDK no longer lists
+        assert body.keys() - read.keys() <= SAMPLING
 
 
 @each_surface

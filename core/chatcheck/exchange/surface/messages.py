@@ -132,7 +132,7 @@ def _blocks(content: Any) -> list[Any]:
 def _turn(message: Json) -> Json:
     if message.get("role") != "assistant":
         return {k: each_object(_block, v) if k == "content" else v for k, v in message.items()}
-    content = message.get("content") or message.get("refusal") or ""
+    content = each_object(_block, message.get("content") or message.get("refusal") or "")
     thoughts, calls = thoughts_of(message), objects(message.get("tool_calls"))
     if thoughts or calls:
         thinking = [{"type": "thinking", "thinking": thoughts, "signature": ""}] * bool(thoughts)
@@ -145,6 +145,8 @@ def _turn(message: Json) -> Json:
 
 
 def _block(part: Json) -> Json:
+    if part.get("type") == "refusal":
+        return {"type": "text", "text": part.get("refusal")}
     if part.get("type") != "image_url":
         return part
     url = as_object(part.get("image_url")).get("url")

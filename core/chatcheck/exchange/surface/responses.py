@@ -24,6 +24,7 @@ from chatcheck.exchange.surface.chat_form import (
 )
 from chatcheck.exchange.surface.responses_reply import message_of
 
+_NOT_NULLABLE = ("tools", "tool_choice", "user")
 _CALL = {"type": "function_call"}
 _LOGPROBS = "message.output_text.logprobs"
 
@@ -34,6 +35,7 @@ def to_wire(request: Json) -> Json:
         body["max_output_tokens"] = body.pop("max_tokens")
     if "messages" in body:
         body |= _conversation(body.pop("messages"))
+    body = without(body, *(name for name in _NOT_NULLABLE if body.get(name) is None))
     if "tools" in body:
         body["tools"] = each_object(_tool, body["tools"])
     if isinstance(choice := body.get("tool_choice"), dict):
@@ -60,7 +62,8 @@ def _flat(nested: Json) -> Json:
 def _tool(tool: Json) -> Json:
     # Here both fields are required, and a tool is strict unless it says otherwise.
     defaults = {"parameters": None, "strict": False} if tool.get("type") == "function" else {}
-    return (flat := _flat(tool)) | without(defaults, *flat)
+    flat = {name: value for name, value in _flat(tool).items() if value is not None}
+    return flat | without(defaults, *flat)
 
 
 def _conversation(messages: Any) -> Json:
