@@ -185,11 +185,14 @@ def test_a_key_that_is_lost_is_no_finding():
 
 def test_a_server_that_queues_gets_one_request_at_a_time(monkeypatch):
     monkeypatch.setattr(gauge, "_LEAST_GAIN", 2)
-    slot = threading.Lock()
+    slot, cached = threading.Lock(), set()
 
     def queue(watched, job, call):
+        """It spends its time on the start of a prompt, unless it has seen that before."""
         with slot:
-            call.wait(1.0 * (call.body.get("max_tokens") == gauge._TOKENS))
+            is_new = (start := job.turns[0].text) not in cached
+            cached.add(start)
+            call.wait(1.0 * (is_new and call.body.get("max_tokens") == gauge._TOKENS))
 
     result, watched = run(hook=queue, checks=[*SOME[2:4], SOME[5], *SOME[-2:]])
     assert result.overlap == "one request at a time, as the server gains too little from more"

@@ -22,29 +22,31 @@ def why_not_overlap(fetcher: Fetcher) -> str:
     """Sends one request, then two, then as many as are allowed. Empty if all goes well."""
     chat = Chat(Rehearsing(fetcher))
     guests = crowd.guests(min(fetcher.jobs, _MOST_GUESTS))
-    probes = [
-        chat.probe(guest.prompt, max_tokens=_TOKENS, stream=bool(place % 2), stream_options=...)
-        for place, guest in enumerate(guests)
-    ]
-    if not (alone := fetcher.fetch(probes[0])).ok:
-        return stored("a small request failed ({problem})", problem=alone.problem)
+    first = _probe(chat, guests[0], 0)
+    if not (alone := fetcher.fetch(first)).ok:
+        return f"a small request failed ({alone.problem})"
     if alone.seconds < QUICK_SECONDS:
         return stored("the server is quick enough")
     fetcher.overlapping = True
     # Two come first, so that a server that queues is not made to work through many.
-    for count in sorted({2, len(guests)}):
-        replies = _at_once(fetcher, probes[:count])
+    pair = [_probe(chat, guest, number) for number, guest in enumerate(guests[:2], 1)]
+    many = [first, *(_probe(chat, guest, number) for number, guest in enumerate(guests[1:], 3))]
+    for probes in (pair, many):
+        replies, count = _at_once(fetcher, probes), len(probes)
         if failed := next((reply for reply in replies if not reply.ok), None):
-            return stored(
-                "one of {count} at once failed ({problem})", count=count, problem=failed.problem
-            )
-        if count * alone.seconds / max(reply.seconds for reply in replies) < min(
-            0.75 * count, _LEAST_GAIN
-        ):
-            return stored("the server gains too little from more")
-        if _are_changed(replies, alone, guests, greedy=bool(chat.quirks.greedy)):
-            return stored("answers change beside other requests")
-    return ""
+            return f"one of {count} at once failed ({failed.problem})"
+        gain = count * alone.seconds / max(reply.seconds for reply in replies)
+        if gain < min(0.75 * count, _LEAST_GAIN):
+            return "the server gains too little from more"
+    changed = _are_changed(replies, alone, guests, greedy=bool(chat.quirks.greedy))
+    return "answers change beside other requests" * changed
+
+
+def _probe(chat: Chat, guest: crowd.Guest, number: int) -> Probe:
+    """Each begins in its own way. Otherwise a prefix cache would pass for a gain."""
+    opening, *turns = guest.prompt
+    prompt = [opening | {"content": f"{number}. {opening['content']}"}, *turns]
+    return chat.probe(prompt, max_tokens=_TOKENS, stream=bool(number % 2), stream_options=...)
 
 
 def _at_once(fetcher: Fetcher, probes: list[Probe]) -> list[Exchange]:
