@@ -17,7 +17,7 @@ from chatcheck.probing.deep.losses import losses
 from chatcheck.probing.deep.variations import tool
 
 _TURNS = 6
-_BUDGET_SHARE = 0.15  # long thoughts, sent back in each turn, would use it all
+_BUDGET_SHARE = 0.13  # long thoughts, sent back in each turn, would use it all
 _SHRINKING_TRIES = 20
 _TOOLS = [
     tool("list_files"),

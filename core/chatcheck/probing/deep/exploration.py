@@ -24,7 +24,7 @@ T = TypeVar("T")
 Inspection = Callable[[Case], list[Finding]]
 
 _TEXT_TOKENS = 48
-_FIRST_MIXES = 16
+_FIRST_MIXES = 12
 _MOST_SHRINKINGS = 12
 _SHRINKING_TRIES = 16
 
@@ -47,14 +47,16 @@ class _Exploration:
         self._triggers: list[Case] = []
         """Later cases avoid these, so that one fault hides no other."""
         self._a_call: Case = []
-        self._accepted: set[str] = set()
+        self._values: list[Value] = []
+        self._dimensions: dict[str, set[str]] = {}
+        """Of the first trigger of each fault in a reply."""
         self._mixes = 0
 
     def run(self, seed: int) -> None:
         """The likeliest faults come first, since a wordy template may use up the budget."""
         settings = self._examiner.chat.client.settings
         limit = settings.deep_token_budget - sizes.reserve(settings)
-        values = self._usable_values()
+        values = self._values = self._usable_values()
         self._a_call = [value for value in values if value.name == "a call"]
         self._try([], [self._replies])
 
@@ -66,11 +68,15 @@ class _Exploration:
             return len(steps)
 
         common = [value for value in values if not value.alone]
-        if (alone := within_budget(common, self._try_alone)) < len(common):
+        # Mixes must know what is refused. The other values are sure to come in the first mixes.
+        first = [value for value in common if value.question or value.swept or not value.essential]
+        later = [value for value in values if value.alone]
+        later += [value for value in common if value not in first]
+        if (alone := within_budget(first, self._try_alone)) < len(first):
             skip(f"DEEP_TOKEN_BUDGET left room for only {alone} of {len(values)} values")
         mixes = list(covering(list(filter(self._is_clear, common)), self._fit, seed))
         mixed = within_budget(mixes[:_FIRST_MIXES], self._try_mix)
-        alone += within_budget([value for value in values if value.alone], self._try_alone)
+        alone += within_budget(later, self._try_alone)
         within_budget(mixes[mixed:], self._try_mix)
         self._findings.notes.append(
             f"{alone} of {len(values)} values were tried alone, and {self._mixes} of {len(mixes)} "
@@ -84,7 +90,6 @@ class _Exploration:
         replies = self._plain_reply if is_history and value.alone else self._replies
         self._try([value], [replies, self._inertia, *[self._losses] * bool(is_text)])
         if self._is_clear(value):
-            self._accepted.add(value.name)
             self._sweep(value)
 
     def _try_mix(self, case: Case) -> None:
@@ -114,7 +119,8 @@ class _Exploration:
         return cutting.faults(self._examiner, self._request(uncut), self._request(case))
 
     def _is_owed(self, value: Value) -> bool:
-        return value.essential or value.like in self._accepted
+        alike = (other for other in self._values if other.name == value.like)
+        return value.essential or any(map(self._is_clear, alike))
 
     def _usable_values(self) -> list[Value]:
         chat = self._examiner.chat
@@ -139,7 +145,12 @@ class _Exploration:
         for inspect in inspections:
             # What is left of a case without its trigger may hold another fault.
             while found := inspect(case := self._avoiding_triggers(case)):
-                self._shrink(case, found[0], inspect)
+                earlier = self._dimensions.get(found[0].code, set())
+                alike = [value for value in case if value.dimension in earlier]
+                if earlier and len(alike) >= min(2, len(earlier)):  # one cause, one finding
+                    case = [value for value in case if value != alike[-1]]
+                else:
+                    self._shrink(case, found[0], inspect)
 
     def _but_the_call(self, case: Case) -> Case:
         return [value for value in case if value not in self._a_call] or case
@@ -163,6 +174,8 @@ class _Exploration:
             self._examiner.reported.add(finding.code)  # a warning, or a fault of every request
         lost = finding.law is Law.NOTHING_SENT_IS_LOST
         alone = self._but_the_call(trigger)
+        if finding.law not in (Law.ANSWERED, Law.NOTHING_SENT_IS_LOST):
+            self._dimensions.setdefault(finding.code, {value.dimension for value in alone})
         # A tool_choice that is taken for one tool or history is owed for all.
         owed = all(self._is_owed(v) or (v.dimension == "choice" and [v] != alone) for v in trigger)
         is_a_limit = refused and not owed and alone and alone[-1].optional

@@ -115,7 +115,7 @@ def in_a_crowd(examiner: Examiner) -> Findings:
     count = examiner.chat.client.settings.max_in_flight
     guests = [guest for _ in range(count) for guest in crowd.guests(count)][:count]
     requests = [_crowd_request(examiner, guest, number) for number, guest in enumerate(guests)]
-    examiner.afford(count * 600)
+    examiner.afford(count * 400)
     require(_echoes(examiner.send(requests[0]), guests[0]), "The model repeats no sentence")
 
     def spoilt(take: int) -> list[Finding]:
