@@ -33,6 +33,7 @@ texts:
   Windows line ends: "a\r\nb\r\n"
   spaces before punctuation: "a , b  . c   ! d ? do n't it 's"
   repeated characters: "aaaaaaaa 11111111 ======== ha ha ha ha"
+  one word forty times: "no no no no no no no no no no no no no no no no no no no no no no no no no no no no no no no no no no no no no no no no"
   labels of speakers and thoughts: "a\nUser: b\nAnswer: c\nThought: d"
   Chinese with full-width signs: "你好，（１２）：“早安”。　！"
   accents: "café naïve Straße İı ñ"

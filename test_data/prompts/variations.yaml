@@ -452,6 +452,16 @@ tools:
         anyOf: [{required: [rank]}, {required: [text]}]
     optional: true
     alone: true
+  a tool with no `parameters`: {tools: [{name: save_note, parameters: null}], essential: true, alone: true}
+  a schema with not, if and then:
+    tools:
+    - name: save_note
+      parameters:
+        properties:
+          text: {anyOf: [{type: string, enum: [milk]}, {not: {}}]}
+          rank: {type: integer, enum: [3], if: {minimum: 1}, then: {maximum: 5}}
+    essential: true
+    alone: true
   a tool whose strict is null: {tools: [{name: save_note, strict: null}], like: a strict schema as zod writes it, alone: true}
   a tool whose description is null: {tools: [{name: save_note, description: null}], optional: true, alone: true}
   a long description: {tools: [{name: save_note, description: "{filler}"}], optional: true, alone: true}
@@ -607,6 +617,16 @@ format:
             additionalProperties: false
     optional: true
     alone: true
+  a response schema with a pattern and a length:
+    fields:
+      response_format:
+        type: json_schema
+        json_schema:
+          name: note
+          schema: {type: object, properties: {text: {type: string, pattern: "^[^0-9]*$", maxLength: 3}}, required: [text]}
+    optional: true
+    risky: true
+    alone: true
   a response schema that is a list:
     fields:
       response_format:
@@ -638,7 +658,7 @@ stop:
 
 cap:
   max_completion_tokens: {fields: {max_completion_tokens: usual}, inert: true, optional: true}
-  a cap of 9 tokens: {fields: {max_tokens: 9}}
+  a cap of 9 tokens: {fields: {max_tokens: 9}, optional: true}
 
 thinking:
   thinking on: {thinking: true, swept: true}

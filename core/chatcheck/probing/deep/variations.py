@@ -19,6 +19,7 @@ Json = dict[str, Any]
 _QUESTION = "Repeat exactly: The quick fox jumps over the hill."
 _NOTE = {"properties": {"text": {"type": "string", "enum": ["fresh milk"]}}, "required": ["text"]}
 _ROUND = {"calls": [{"arguments": {"text": "milk"}, "result": "Saved."}]}
+_NO_PROPERTIES: Json = {"type": "object", "properties": {}}
 _FILL_SHARE = 0.3
 _LONG_WORDS = 700
 
@@ -145,9 +146,10 @@ def request_of(case: Case) -> Json:
     return renamed
 
 
-def tool(name: str, parameters: Json | None = None, **more: Any) -> Json:
-    schema = {"type": "object", "properties": {}, **(parameters or {})}
-    function = {"name": name, "description": "A tool.", "parameters": schema, **more}
+def tool(name: str, parameters: Json | None = _NO_PROPERTIES, **more: Any) -> Json:
+    """With `parameters` None, that key is left out."""
+    schema = {} if parameters is None else {"parameters": _NO_PROPERTIES | parameters}
+    function = {"name": name, "description": "A tool.", **schema, **more}
     return {"type": "function", "function": function}
 
 
