@@ -112,6 +112,13 @@ def faults(catalogue: Catalog) -> Iterator[str]:
             yield f"{message.locations[0][0]}: {fault}: {_last(message.id)}"
 
 
+def unused(old: Catalog, new: Catalog) -> Iterator[str]:
+    """Such an entry may mean that a text has lost its mark, and would be shown in English."""
+    for message in old:
+        if message.id and not new.get(message.id, message.context):
+            yield f"no longer marked in the code, so it will be dropped: {_last(message.id)}"
+
+
 def _fault(message: Message) -> str:
     text, translation = _last(message.id), _last(message.string or "")
     if not translation or message.fuzzy:
@@ -137,10 +144,13 @@ def write(catalogue: Catalog) -> None:
 
 
 def main(arguments: list[str]) -> int:
-    catalogue = updated(read())
-    if arguments != ["--check"]:
+    catalogue = updated(old := read())
+    found = list(faults(catalogue))
+    if arguments == ["--check"]:
+        found += unused(old, catalogue)
+    else:
         write(catalogue)
-    if found := list(faults(catalogue)):
+    if found:
         print(f"Run `python scripts/translations.py`, and fill these in {CATALOGUE}:")
         print(*found, sep="\n")
     return int(bool(found))

@@ -24,7 +24,7 @@ def why_not_overlap(fetcher: Fetcher) -> str:
     guests = crowd.guests(min(fetcher.jobs, _MOST_GUESTS))
     first = _probe(chat, guests[0], 0)
     if not (alone := fetcher.fetch(first)).ok:
-        return f"a small request failed ({alone.problem})"
+        return stored("a small request failed ({problem})", problem=alone.problem)
     if alone.seconds < QUICK_SECONDS:
         return stored("the server is quick enough")
     fetcher.overlapping = True
@@ -34,12 +34,14 @@ def why_not_overlap(fetcher: Fetcher) -> str:
     for probes in (pair, many):
         replies, count = _at_once(fetcher, probes), len(probes)
         if failed := next((reply for reply in replies if not reply.ok), None):
-            return f"one of {count} at once failed ({failed.problem})"
+            return stored(
+                "one of {count} at once failed ({problem})", count=count, problem=failed.problem
+            )
         gain = count * alone.seconds / max(reply.seconds for reply in replies)
         if gain < min(0.75 * count, _LEAST_GAIN):
-            return "the server gains too little from more"
+            return stored("the server gains too little from more")
     changed = _are_changed(replies, alone, guests, greedy=bool(chat.quirks.greedy))
-    return "answers change beside other requests" * changed
+    return stored("answers change beside other requests") * changed
 
 
 def _probe(chat: Chat, guest: crowd.Guest, number: int) -> Probe:
