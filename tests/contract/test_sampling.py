@@ -183,6 +183,7 @@ def test_negative_logit_bias_bans_its_token(chat):
 def test_temperature_one_follows_the_logprobs(chat):
     """At temperature 1, tokens are drawn as often as their logprobs say. On a server that scales
     the temperature, the values of a model card give nonsense or loops."""
+    require(chat.quirks.greedy, "The server fixes the temperature")
     ask = functools.partial(chat, prompts.story(), logprobs=True, top_logprobs=5, temperature=1)
     replies = [ask(answer_tokens=160, top_p=1, provoking=True, take=take) for take in range(4)]
     require(all(map(logprobs.are_well_formed, replies)), "Blocked by another finding: no logprobs")

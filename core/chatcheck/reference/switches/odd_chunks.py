@@ -114,7 +114,8 @@ def _(chunks: Iterator[Json], call: Call) -> Iterator[Json]:
 def _(chunks: Iterator[Json], call: Call) -> Iterator[Json]:
     """A whole call comes in one delta."""
     for index, run in itertools.groupby(
-        chunks, lambda chunk: [each["index"] for each in tool_calls(chunk)]
+        chunks,
+        lambda chunk: [(chunk["choices"][0]["index"], each["index"]) for each in tool_calls(chunk)],
     ):
         if not index:
             yield from run
@@ -128,7 +129,7 @@ def _(chunks: Iterator[Json], call: Call) -> Iterator[Json]:
 
 @switch("tool-delta-variants:name-later", "legal", CHUNKS)
 def _(chunks: Iterator[Json], call: Call) -> Iterator[Json]:
-    """A call's name comes after the first piece of its arguments."""
+    """A call's name comes after the first piece of its arguments, if there is one choice."""
     name, owed_after = None, False
     for chunk in chunks:
         calls = tool_calls(chunk)
@@ -136,7 +137,7 @@ def _(chunks: Iterator[Json], call: Call) -> Iterator[Json]:
             yield sibling(chunk, {"tool_calls": [name]})
             name = None
         owed_after = bool(name)
-        if calls and "name" in calls[0]["function"]:
+        if calls and "name" in calls[0]["function"] and call.job.n == 1:
             name = {
                 "index": calls[0]["index"],
                 "function": {"name": calls[0]["function"].pop("name")},
