@@ -129,7 +129,8 @@ def _(response: Response, call: Call) -> None:
 def _(response: Response, call: Call) -> None:
     """Non-ASCII is written as escapes, in bodies and inside tool arguments."""
     body = response.body
-    response.body = _escape(body) if isinstance(body, bytes) else map(_escape, body)
+    if "Content-Encoding" not in response.headers:
+        response.body = _escape(body) if isinstance(body, bytes) else map(_escape, body)
 
 
 @also("json-unicode-escapes", DRAFT)
