@@ -145,10 +145,11 @@ def deltas_can_be_joined(reply: Exchange) -> Problems:
 
 @invariant("`tool_calls` with calls, and only then", _has_tools, surfaces=("chat", "messages"))
 def match_the_finish_reason(reply: Exchange) -> Problems:
+    is_free = choice_of(reply) == "auto" and not _allowed(reply)
     for choice in reply.reply.choices:
         calls = choice.message.tool_calls
         # OpenAI ends a forced call with `stop`.
-        if calls and choice.finish_reason == "stop" and choice_of(reply) == "auto":
+        if calls and choice.finish_reason == "stop" and is_free:
             yield f"A tool call ends with `stop`, not `tool_calls`, {mode(reply)}"
         if not calls and choice.finish_reason == "tool_calls":
             yield f"finish_reason is `tool_calls`, but there is no call, {mode(reply)}"
