@@ -1,5 +1,6 @@
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,9 @@ PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"]
 # Here, so that it holds for fixtures of every scope and for the processes that they start.
 os.environ["LANGUAGE"] = "en"
 os.environ.pop("CHATCHECK_LANG", None)
+# A background job ignores Ctrl-C, and so would the commands that a test interrupts.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
