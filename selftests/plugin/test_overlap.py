@@ -234,7 +234,7 @@ def test_a_user_s_check_runs_once_and_alone_by_default():
     assert (mine.notes["crowd"], Path("calls").read_text()) == (1, "x")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_ctrl_c_waits_for_no_reply(serve):
     stuck = threading.Event()
 
@@ -248,7 +248,7 @@ def test_ctrl_c_waits_for_no_reply(serve):
     command = [sys.executable, "-m", "chatcheck", "run", *map(str, SOME), "--chat-json=r.json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as suite:
         assert stuck.wait(120)
-        suite.send_signal(signal.SIGINT)
+        suite.send_signal(signal.SIGTERM)  # it acts like Ctrl-C, which background jobs ignore
         said = suite.communicate(timeout=25)[0]  # a request's timeout is 30 s
     assert (suite.returncode, b"Traceback" in said) == (2, False)
     assert json.loads(Path("r.json").read_bytes())["stopped"] == "The run was interrupted"

@@ -131,6 +131,7 @@ def test_stop_ends_every_choice(chat, control):
     expect_stopped(chat, [chat(control.prompt, stop=[stop], n=2)], control, stop)
 
 
+@pytest.mark.chain
 def test_text_like_a_stop_string_is_released(chat, control):
     """Text that only begins like a stop string is streamed after all. Otherwise words vanish."""
 

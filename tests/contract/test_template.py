@@ -46,6 +46,7 @@ def test_developer_message_reaches_the_model(chat):
 
 
 @report("nomic-ai/gpt4all/pull/3256")
+@pytest.mark.chain
 def test_history_reaches_the_model(chat):
     """Earlier turns of both sides reach the model. Without them it forgets the conversation."""
     reach.require_reach(chat, "earlier_user", "An earlier user turn of the history")
@@ -63,6 +64,7 @@ def test_consecutive_user_messages_reach_the_model(chat):
     reach.require_reach(chat, "two_users", "The first of two user messages")
 
 
+@pytest.mark.chain
 def test_content_parts_reach_the_model(chat):
     """Content as an array of text parts is treated like a string. Many clients send nothing
     else."""

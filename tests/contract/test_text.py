@@ -64,6 +64,7 @@ def rare_character_asks(chat):
         yield functools.partial(chat.given, prompt("json"), response_format=forced)
 
 
+@pytest.mark.chain
 def test_characters_survive_the_trip(chat):
     """Chinese and emoji come back as they were generated. A wrong decoding on the way turns them
     into mojibake, escapes or question marks."""

@@ -58,7 +58,9 @@ class Overlap:
                     self.fetcher.stop(why)
                     return
                 self._has_begun, threads = True, _THREADS_A_JOB * self.fetcher.jobs
-                list(as_finished(self._rehearse, list(self._rehearsed), threads))
+                # A long chain of requests that began late would hold the whole run up.
+                items = sorted(self._rehearsed, key=lambda x: not x.get_closest_marker("chain"))
+                list(as_finished(self._rehearse, list(enumerate(items)), threads))
         except (Stopped, Conclusion):
             pass  # the checks will say what is wrong
         finally:
@@ -66,10 +68,11 @@ class Overlap:
                 event.set()
             self.fetcher.finish()
 
-    def _rehearse(self, item: pytest.Item) -> None:
+    def _rehearse(self, ranked: tuple[int, pytest.Item]) -> None:
+        rank, item = ranked
         if not self.fetcher.stopped:
             with tracing.span("ahead", check=item.stash[CHECK].id):
-                if rehearse(item, self.fetcher):
+                if rehearse(item, self.fetcher, rank):
                     self._settled.add(item)
         self._rehearsed[item].set()
 

@@ -29,7 +29,7 @@ def can_be_rehearsed(item: pytest.Item, *, asked: bool) -> bool:
     return asked or _is_as_shipped(item.path)
 
 
-def rehearse(item: pytest.Item, fetcher: Fetcher) -> bool:
+def rehearse(item: pytest.Item, fetcher: Fetcher, rank: int) -> bool:
     """Whether the check may be judged on what it got in the crowd.
 
     An inconclusive one may not, since the crowd may be why the model said something else.
@@ -37,7 +37,7 @@ def rehearse(item: pytest.Item, fetcher: Fetcher) -> bool:
     assert isinstance(item, pytest.Function)
     try:
         keep_back(item)
-        _Request(item, fetcher).call(item.function)
+        _Request(item, fetcher, rank).call(item.function)
     except Conclusion as ending:
         return ending.outcome is not Outcome.INCONCLUSIVE
     except NothingToFetch:
@@ -50,9 +50,9 @@ def rehearse(item: pytest.Item, fetcher: Fetcher) -> bool:
 class _Request:
     """Stands in for pytest's `request`, whose fixtures serve one test at a time."""
 
-    def __init__(self, item: pytest.Function, fetcher: Fetcher) -> None:
+    def __init__(self, item: pytest.Function, fetcher: Fetcher, rank: int) -> None:
         self.node, self.config, self.session = item, item.config, item.session
-        endpoint = Rehearsing(fetcher, slow=bool(item.get_closest_marker("slow")))
+        endpoint = Rehearsing(fetcher, rank, slow=bool(item.get_closest_marker("slow")))
         given = {"request": self, "api_client": fetcher.client, "endpoint": endpoint}
         self._values = given | (item.callspec.params if hasattr(item, "callspec") else {})
 

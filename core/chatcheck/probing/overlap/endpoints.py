@@ -22,9 +22,9 @@ class NothingToFetch(Exception):
 
 
 class Rehearsing(Endpoint):
-    def __init__(self, fetcher: Fetcher, *, slow: bool = False) -> None:
+    def __init__(self, fetcher: Fetcher, rank: int = 0, *, slow: bool = False) -> None:
         super().__init__(fetcher.client, fetcher.store, [])
-        self._fetcher, self._slow = fetcher, slow
+        self._fetcher, self._rank, self._slow = fetcher, rank, slow
 
     def send(self, probe: Probe) -> Exchange:
         # Another take asks whether the server repeats itself, which it may not in a batch.
@@ -45,7 +45,7 @@ class Rehearsing(Endpoint):
 
     def _deliver(self, probe: Probe) -> Exchange:
         try:
-            return self._fetcher.fetch(probe)
+            return self._fetcher.fetch(probe, self._rank)
         except Untranslatable as lack:
             unsupported(str(lack))
 
@@ -67,7 +67,12 @@ class Following(Endpoint):
         self._fetcher, self._quiet = fetcher, quiet
 
     def require_alive(self, suspect: Exchange | None = None) -> None:
-        if suspect is None or suspect.started not in self._fetcher.survived:
+        def has_survived() -> bool:
+            return bool(suspect and self._fetcher.has_survived(suspect))
+
+        while not (has_survived() or self._fetcher.idle.wait(0.05)):
+            pass
+        if not has_survived():
             self._wait_for_quiet()
             super().require_alive(suspect)
 

@@ -12,6 +12,7 @@ from chatcheck.api_client.quirks import wants_more_room
 from chatcheck.base.language import stored
 from chatcheck.exchange import Exchange, Trouble
 from chatcheck.probing.endpoint import Probe, casts_doubt
+from chatcheck.probing.overlap.slots import Slots
 from chatcheck.probing.store import MemoryStore
 
 _TURNED_AWAY = (408, 409, 502, 503, 504, 529)
@@ -47,11 +48,10 @@ class Fetcher:
         self.loss: Loss | None = None
         self.crowded: set[float] = set()
         """When each request began that may have had company."""
-        self.survived: set[float] = set()
-        """When each failed request began after which the server still answered."""
+        self._alive_at = 0.0
         self.last_answered: Exchange | None = None
         self._ready: dict[str, bytes] = {}
-        self._slots = threading.Semaphore(jobs)
+        self._slots = Slots(jobs)
         self._doubtful: list[tuple[Probe, Exchange]] = []
 
     def stop(self, why: str) -> None:
@@ -62,24 +62,32 @@ class Fetcher:
         ready = self._ready.pop(repr(probe), None)
         return pickle.loads(ready) if ready else None
 
-    def fetch(self, probe: Probe) -> Exchange:
-        with self._slots:
+    def fetch(self, probe: Probe, rank: int = 0) -> Exchange:
+        with self._slots.taken(rank):
             if self.stopped:
                 raise Stopped
             exchange = self._send(probe)
             if refused := _may_be_for_the_crowd(exchange):
                 self.stop(stored("a request failed ({problem})", problem=exchange.problem))
-            if casts_doubt(probe, exchange):
-                if not (greeting := self._greet()).ok:
-                    self.stop(stored("a request failed ({problem})", problem=greeting.problem))
-                    self._doubtful.append((probe, exchange))
-                    raise Stopped
-                self.survived.add(exchange.started)
+            # An invalid request is meant to be refused, and any later answer will do as its pulse.
+            expected = exchange.refused and not (probe.valid or refused)
+            doubtful = casts_doubt(probe, exchange) and not expected
+            if doubtful and not (greeting := self._greet()).ok:
+                self.stop(stored("a request failed ({problem})", problem=greeting.problem))
+                self._doubtful.append((probe, exchange))
+                raise Stopped
         if refused:  # it is forgotten, and its check asks again, alone
             raise Stopped
         self._ready[repr(probe)] = pickle.dumps(exchange)
         self.last_answered = exchange
         return exchange
+
+    def has_survived(self, exchange: Exchange) -> bool:
+        """Whether a request that began after this one's end has been answered."""
+        return (
+            exchange.started in self.crowded
+            and self._alive_at > exchange.started + exchange.seconds
+        )
 
     def finish(self) -> None:
         """Call it when nothing is in flight. Only then does a failed pulse mean a lost server."""
@@ -107,6 +115,8 @@ class Fetcher:
         if self.overlapping:
             self.crowded.add(exchange.started)
             self.client.pacer.note_burst()
+        if exchange.ok and exchange.url == self.client.settings.chat_url:
+            self._alive_at = max(self._alive_at, exchange.started)
         return exchange
 
 
