@@ -7,7 +7,7 @@ import random
 import pytest
 
 from chatcheck.exchange import Exchange
-from chatcheck.invariants import finishing, logprobs
+from chatcheck.invariants import finishing, logprobs, structured
 from chatcheck.probing import warmth
 
 
@@ -48,3 +48,10 @@ def draws(temperature, count=600):
 @pytest.mark.parametrize(("temperature", "word"), [(1, None), (0.85, None), (0.2, "colder")])
 def test_a_cut_off_tail_is_not_taken_for_a_scaled_temperature(temperature, word):
     assert (warmth.departure(draws(temperature)) or [None])[0] == word
+
+
+@pytest.mark.parametrize(("tabs", "faults"), [(20, 0), (40, 1)])
+def test_a_cap_inside_a_bounded_gap_is_no_runaway(tabs, faults):
+    message = {"role": "assistant", "content": '{"tags": [\n' + "\t" * tabs}
+    reply = exchange({"response_format": {"type": "json_object"}}, {"message": message})
+    assert len(structured.format_is_enforced.faults(reply)) == faults

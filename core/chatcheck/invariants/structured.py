@@ -12,6 +12,8 @@ from chatcheck.invariants.reading import (
 )
 from chatcheck.outcome import Outcome
 
+_LONGEST_GAP = 22  # that llama.cpp's grammar allows between two tokens of JSON
+
 
 def _wants_json(reply: Exchange) -> bool:
     kind = (reply.request.get("response_format") or {}).get("type")
@@ -31,7 +33,7 @@ def format_is_enforced(reply: Exchange) -> Problems:
     elif reply.cut_off and _goes_on_after_its_value(text):
         yield f"Output goes on after a whole JSON value, until the cap, {mode(reply)}", text
     elif reply.cut_off:
-        if len(text) - len(text.rstrip()) >= 16 and parse_json(text) is None:
+        if len(text) - len(text.rstrip()) > _LONGEST_GAP and parse_json(text) is None:
             yield f"JSON output runs away in whitespace until the cap {mode(reply)}", text
     elif (data := parse_json(text)) is None:
         if not (used_up_its_cap(reply) or reply.request.get("stop")):  # we cut it ourselves

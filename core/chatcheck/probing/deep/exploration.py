@@ -175,6 +175,8 @@ class _Exploration:
         lost = finding.law is Law.NOTHING_SENT_IS_LOST
         alone = self._but_the_call(trigger)
         if finding.law not in (Law.ANSWERED, Law.NOTHING_SENT_IS_LOST):
+            if finding.code in self._dimensions:  # the model's words may be the real trigger
+                self._examiner.reported.add(finding.code)
             self._dimensions.setdefault(finding.code, {value.dimension for value in alone})
         # A tool_choice that is taken for one tool or history is owed for all.
         owed = all(self._is_owed(v) or (v.dimension == "choice" and [v] != alone) for v in trigger)
