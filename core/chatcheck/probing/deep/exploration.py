@@ -4,9 +4,10 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from chatcheck.invariants import finishing
 from chatcheck.invariants.shrinking import minimal
 from chatcheck.outcome import Outcome, skip
-from chatcheck.probing import reach
+from chatcheck.probing import prompts, reach
 from chatcheck.probing.deep import cutting, sizes
 from chatcheck.probing.deep.examiner import ANSWER_TOKENS, Examiner, Request
 from chatcheck.probing.deep.findings import Finding, Findings, Law
@@ -130,7 +131,14 @@ class _Exploration:
             for value in load_values()
             if (has_tools or not value.has_tools) and (thinks or not value.thinking)
             if (self._risky or not value.risky) and chat.can_express(**request_of([value]))
+            if "max_completion_tokens" not in value.fields or self._keeps_the_newer_cap()
         ]
+
+    def _keeps_the_newer_cap(self) -> bool:
+        """If it is ignored, which has a check of its own, a request with it has no cap at all."""
+        request = {"messages": prompts.echo(prompts.text("passage")), "max_completion_tokens": 16}
+        reply = self._examiner.send(request, stream=self._examiner.streams)
+        return not (reply.trouble or finishing.cap_is_kept.faults(reply))
 
     def _fit(self, one: Value, other: Value) -> bool:
         schema_with_tools = any(
