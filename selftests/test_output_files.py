@@ -31,6 +31,7 @@ FILES = {
     "detectors.yaml": "# none\n",
     "functions.py": "# none\n",
     "known.yaml": "# none\n",
+    "log.jsonl": '{"messages": [{"role": "user", "content": "Hi"}]}\n',
     "old.json": RESULT,
     "new.json": RESULT,
 }
@@ -44,17 +45,24 @@ STANDING = {
 READS = {
     **dict.fromkeys(["file", "cases", "--prompts", "--dataset"], "cases.jsonl"),
     **dict.fromkeys(["rules", "--rules", "--chat-rules"], "rules.yaml"),
-    **dict.fromkeys(["old", "result", "--chat-baseline"], "old.json"),
+    **dict.fromkeys(["old", "result", "--chat-baseline", "--baseline"], "old.json"),
     "new": "new.json",
     "--queue": "queue.json",
     "--objectives": "objectives.yaml",
     "--config": "detectors.yaml",
     "--functions": "functions.py",
-    "--chat-known": "known.yaml",
+    **dict.fromkeys(["--chat-known", "--known"], "known.yaml"),
+    "log": "log.jsonl",
     "folder": "copy",
 }
 WRITES = {"--json", "--html", "--markdown", "--trace", "--junitxml", "--chat-json", "--chat-trace"}
-UPDATES = {"--to": "result", "--history": None, "--chat-write-known": "--chat-known"}
+UPDATES = {
+    "--to": "result",
+    "--history": None,
+    "--chat-write-known": "--chat-known",
+    "--write-known": "--known",
+    "--out": None,
+}
 """With the input that each may name."""
 
 
