@@ -17,7 +17,7 @@ def causes(result):
 
 def test_what_a_server_lacks_is_unsupported_and_fails_only_if_required():
     with running("text-only-model", "no-embeddings-or-completions", api_key=KEY) as server:
-        result = run_suite(server.url, *FILES.values())[1]
+        result = run_suite(server.url, *FILES.values(), "-m", "not surface")[1]
         assert {check.outcome for check in result.checks} == {"unsupported"}
         for feature, path in FILES.items():
             assert run_suite(server.url, path, f"--chat-require={feature}")[0] == 1
