@@ -22,6 +22,7 @@ _OTHER_PROBES_TOKENS = 28_000
 _ECHO_TOKENS = 16
 _TOO_SLOW = "The server is too slow for this size; raise LONG_TIMEOUT"
 _LONG_TOKENS = 1_200
+_SLOW_SECONDS = 45  # a plain reply would take as long again
 _COUNT = "Count from 1 to 2000, with a space after each number and no other words: 1 2 3 4 5"
 _CROWD_TOKENS = 64
 _TAIL = "They wait there all day, and nobody in the town knows why they came or when they will go."
@@ -92,8 +93,11 @@ def through_a_long_answer(examiner: Examiner) -> Findings:
     if first.finish_reason == "stop" and _made(first) < cap / 4:
         request["messages"] = [{"role": "user", "content": prompts.story()}]
     with examiner.gathering() as findings:
-        found = examiner.in_both_modes(request) or _early_end(examiner.send(request), cap)
-        made = _made(examiner.send(request))
+        capped = examiner.send(request, stream=examiner.streams)
+        is_slow = capped.seconds > _SLOW_SECONDS
+        found = examiner.faults_in(capped) if is_slow else examiner.in_both_modes(request)
+        whole = capped if is_slow else examiner.send(request)
+        found, made = found or _early_end(whole, cap), _made(whole)
         if not found and examiner.streams and examiner.chat.can_express(max_tokens=...):
             probe = examiner.probe(request, max_tokens=..., stream=True)
             limits = Limits(settings.long_seconds, settings.request_timeout, hang_up_after=cap)
