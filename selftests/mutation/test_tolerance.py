@@ -32,7 +32,7 @@ def findings(result):
 
 
 def test_the_sound_endpoint_passes_every_check_that_it_supports():
-    result = run_against(["thinking"], SERVER_LAYERS)
+    result = run_against(["thinking"], [*SERVER_LAYERS, "--chat-require=codex,claude-code"])
     others = {check.id: check.outcome for check in result.checks if check.outcome != "pass"}
     # Nothing is rate limited here.
     assert others == dict.fromkeys(
