@@ -11,7 +11,7 @@ from chatcheck.exchange import Exchange, Trouble
 from chatcheck.invariants import symptoms
 from chatcheck.invariants.comparing import difference_between, lack_in_a_later_choice
 from chatcheck.invariants.definition import code_of
-from chatcheck.invariants.reading import cause_of, is_answer, is_busy, mode
+from chatcheck.invariants.reading import cause_of, is_answer, is_busy, is_calm, mode
 from chatcheck.outcome import Conclusion, Outcome, inconclusive, skip
 from chatcheck.probing import prompts, reach, sampling
 from chatcheck.probing.chat import Chat
@@ -145,7 +145,7 @@ class Examiner:
         counted = (usage.reasoning_tokens or 0) if usage else 0
         if counted > _TELLING_THOUGHT_TOKENS and not thought and self._shows_thoughts:
             yield f"Thoughts are generated, and not delivered, {mode(reply)}"
-        if reply.request.get("temperature", 1) < 0.1 and (how := lack_in_a_later_choice(reply)):
+        if is_calm(reply) and (how := lack_in_a_later_choice(reply)):
             yield f"A later choice {how} that the first one has, {mode(reply)}"
 
     def new(self, found: Iterable[Finding]) -> list[Finding]:
