@@ -29,11 +29,13 @@ def test_a_token_that_is_held_back_is_not_counted_twice():
     assert logprobs.are_probabilities.faults(reply) == []
 
 
-def test_usage_for_one_of_two_json_choices_is_no_hidden_cap():
-    usage = {"prompt_tokens": 5, "completion_tokens": 9, "total_tokens": 14}
-    prose, structured = ({"max_tokens": 9, "n": 2} | more for more in ({}, {"response_format": {}}))
-    assert finishing.length_means_the_cap.faults(exchange(prose, {}, {}, usage=usage))
-    assert not finishing.length_means_the_cap.faults(exchange(structured, {}, {}, usage=usage))
+@pytest.mark.parametrize(
+    ("made", "fields", "faults"), [(9, {}, 0), (3, {}, 1), (3, {"response_format": {}}, 0)]
+)
+def test_usage_for_one_of_two_choices_is_no_hidden_cap(made, fields, faults):
+    usage = {"prompt_tokens": 5, "completion_tokens": made, "total_tokens": 5 + made}
+    reply = exchange({"max_tokens": 9, "n": 2} | fields, {}, {}, usage=usage)
+    assert len(finishing.length_means_the_cap.faults(reply)) == faults
 
 
 def draws(temperature, count=600):

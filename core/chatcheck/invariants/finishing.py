@@ -36,7 +36,8 @@ def length_means_the_cap(reply: Exchange) -> Problems:
     allowed = reply.cap * sum(choice.finish_reason == "length" for choice in reply.reply.choices)
     if (usage := reply.usage) and usage.completion_tokens:
         made = usage.completion_tokens + (usage.reasoning_tokens or 0)
-        if made < 0.6 * allowed and _shown_tokens(reply) < 0.4 * allowed:
+        # Some servers count only one of several choices, which has a check of its own.
+        if made < min(0.6 * allowed, reply.cap) and _shown_tokens(reply) < 0.4 * allowed:
             message = "finish_reason is `length` though the output is well below the cap"
             yield message, f"{made} of {allowed} tokens"
 
