@@ -16,6 +16,9 @@ PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"]
 # Here, so that it holds for fixtures of every scope and for the processes that they start.
 os.environ["LANGUAGE"] = "en"
 os.environ.pop("CHATCHECK_LANG", None)
+# Without stored bytecode, each of the many commands that tests start would compile the project.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 # A background job ignores Ctrl-C, and so would the commands that a test interrupts.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)

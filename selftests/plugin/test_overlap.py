@@ -86,7 +86,16 @@ def serial():
 
 
 def test_requests_overlap_and_outcomes_stay(serial):
-    result, watched = run(jobs=4)
+    full_house = threading.Event()
+
+    def wait_for_company(watched, job, call):
+        """On a busy machine, a quick reply would end before the fourth request began."""
+        if len(watched.running) == 4:
+            full_house.set()
+        if len(watched.jobs) > GAUGED:
+            full_house.wait(3)
+
+    result, watched = run(hook=wait_for_company, jobs=4)
     assert (watched.most_at_once, result.overlap) == (4, "up to 4 requests at once")
     assert outcomes(result) == serial[0]
     assert result.usage.requests >= len(watched.jobs)
