@@ -81,6 +81,7 @@ class Settings(BaseModel):
     output_limit: PositiveInt = 4096
     prompt_token_budget: PositiveInt = 48_000
     deep_token_budget: PositiveInt = 230_000
+    deep_time_budget: NonNegativeFloat = 780
     model_time_budget: NonNegativeFloat = 600
     max_in_flight: int = Field(32, ge=2, le=256)
 

@@ -15,6 +15,16 @@ def test_one_setting_caps_the_tokens_and_is_printed_first():
     assert "pass" not in [check.outcome for check in result.checks if "generated" in check.id]
 
 
+def test_time_ends_the_searches_and_spares_the_probes_at_size():
+    names = ["output_arrives_as_written", "generated_requests_are_answered"]
+    checks = map(node, [*names, "answer_is_sound_after_a_long_prompt"])
+    with running(api_key=KEY) as server:
+        _, result, printed = run_suite(server.url, *checks, DEEP_TIME_BUDGET="0.001")
+    assert result.cuts == [f"{name}: DEEP_TIME_BUDGET ended its search" for name in names]
+    assert result.cuts[1] in printed
+    assert [check.outcome for check in result.checks[1:]] == ["inconclusive", "pass"]
+
+
 def test_what_has_crashed_servers_needs_chat_risky():
     with running(api_key=KEY) as server, CutOff(server.url) as between:
         run_suite(between.url, node("generated_requests_are_answered"), DEEP_TOKEN_BUDGET="60000")

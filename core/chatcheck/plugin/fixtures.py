@@ -1,11 +1,13 @@
 """The fixtures that checks are written with."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from chatcheck.api_client import APIClient
+from chatcheck.plugin.budget import note_cut
 from chatcheck.plugin.overlap import OVERLAP
 from chatcheck.plugin.run import current_run, notes_of
 from chatcheck.probing.chat import Chat
@@ -81,7 +83,8 @@ def journal(chat: Chat) -> Journal:
 @pytest.fixture
 def examiner(request: pytest.FixtureRequest, chat: Chat, alone: None) -> "Examiner":
     """Holds any valid request to every law, within the budget of the deep checks."""
-    from chatcheck.probing.deep import Examiner
+    from chatcheck.probing.deep import Budget, Examiner
 
+    budget = Budget(chat.client.settings, chat.endpoint.store, partial(note_cut, request.node))
     audited = any(item.get_closest_marker("audit") for item in request.session.items)
-    return Examiner(chat, beside_others=audited)
+    return Examiner(chat, budget, beside_others=audited)

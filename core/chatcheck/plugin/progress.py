@@ -38,6 +38,13 @@ def _limits(config: pytest.Config, items: Sequence[pytest.Item]) -> list[str]:
                 requests=settings.max_in_flight,
             )
         )
+    if "deep" in marks and settings.deep_time_budget and not run.result.endpoint.embedded:
+        lines.append(
+            stored(
+                "the deep checks aim to end in {seconds:,g} s (DEEP_TIME_BUDGET)",
+                seconds=settings.deep_time_budget,
+            )
+        )
     if "budgeted" in marks and settings.model_time_budget and not run.result.endpoint.embedded:
         lines.append(
             stored(

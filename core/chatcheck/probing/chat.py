@@ -56,11 +56,13 @@ class Chat:
 
     def attempt(self, prompt: Prompt, **fields: Any) -> Exchange:
         """Whatever comes back for a valid request. No default of ours is why it is refused."""
-        reply = self._send(prompt, fields)
-        for instead in self.quirks.alternatives if reply.refused else []:
-            if (other := self._send(prompt, instead | fields)).ok:
-                return other
-        return reply
+        return self.without_our_defaults(lambda instead: self._send(prompt, instead | fields))
+
+    def without_our_defaults(self, send: Callable[[dict[str, Any]], Exchange]) -> Exchange:
+        """If `send({})` is refused, it is given each other choice of our default fields."""
+        reply = send({})
+        others = map(send, self.quirks.alternatives if reply.refused else [])
+        return next((other for other in others if other.ok), reply)
 
     def invalid(self, prompt: Prompt, **fields: Any) -> Exchange:
         """Whatever comes back for a request that a server may or must refuse."""

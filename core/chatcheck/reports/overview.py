@@ -58,7 +58,7 @@ def can_we_ship(result: SuiteResult, found: Comparison | None) -> Answer:
     if any(check.outcome is Outcome.KNOWN and evaluation_of(check) for check in result.checks):
         return Answer("warn", _("Passed, but a dataset falls short"), sentences(reasons))
     if result.cuts:
-        reasons.append(_("MODEL_TIME_BUDGET ran out before the model was fully tested."))
+        reasons.append(_("A time budget ran out before everything was tested."))
         return Answer("warn", _("Passed, but not finished"), sentences(reasons))
     if gap := _gap(result):
         return Answer("pass", _("Passed, as far as tested"), sentences([*reasons, gap]))

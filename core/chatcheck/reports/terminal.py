@@ -24,7 +24,8 @@ def summary(result: SuiteResult) -> list[str]:
             finding = describe_finding(check, brief=True).splitlines()
             lines += ["", f"{check.outcome.upper()} {check.node}", *(f"  {x}" for x in finding)]
     if cuts := result.cuts:
-        lines += ["", _("Cut short by MODEL_TIME_BUDGET; raise it, or set it to 0 for no limit:")]
+        heading = _("Out of time; raise MODEL_TIME_BUDGET or DEEP_TIME_BUDGET (0 is no limit):")
+        lines += ["", heading]
         lines += [f"  {line}" for line in cuts]
     if result.stale_known:
         lines += ["", _("Known deviations that now pass: {ids}", ids=", ".join(result.stale_known))]

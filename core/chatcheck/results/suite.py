@@ -121,7 +121,7 @@ class SuiteResult(RunHeader):
 
     @property
     def cuts(self) -> list[str]:
-        """What the time budget left out: a line for each dataset, and one for the untried."""
+        """What the time budgets left out: a line for each check, and one for the untried."""
         cut = {check.id: check.details[CUT] for check in self.checks if CUT in check.details}
         untried = [name for name, what in cut.items() if what == NOT_TRIED]
         lines = [f"{name}: {translated(what)}" for name, what in cut.items() if what != NOT_TRIED]

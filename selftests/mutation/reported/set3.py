@@ -4,13 +4,13 @@ import copy
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from chatcheck.reference.call import DONE, Answered, ApiError, Call, Json, event, json_response
+from chatcheck.reference.call import Answered, ApiError, Call, Json, json_response
 from chatcheck.reference.job import CONTEXT_TOKENS, Job, Turn
 from chatcheck.reference.limits import Choice
-from chatcheck.reference.parrot import Draft, ToolCall, json_tokens
+from chatcheck.reference.parrot import Draft, json_tokens
 from chatcheck.reference.seams import CHOICE, CHUNK, CHUNKS, DRAFT, EVENTS, JOB, REPLY, USAGE
 from chatcheck.reference.switches.registry import also, switch
 from chatcheck.reference.switches.shared import (
@@ -20,6 +20,15 @@ from chatcheck.reference.switches.shared import (
     tool_calls,
 )
 from chatcheck.reference.tokenizer import Token, spell, token
+from selftests.mutation.reported.planting import (
+    all_values,
+    drop_calls,
+    edit_values,
+    fail_at,
+    grammar_schemas,
+    join_batch,
+    leaves_batch,
+)
 
 _GITHUB = "https://github.com/"
 REPORTS: dict[str, str] = {
@@ -48,90 +57,6 @@ REPORTS: dict[str, str] = {
 _BOUNDS = {"minLength", "maxLength", "pattern"}
 
 
-def _arguments(each: ToolCall) -> Json | None:
-    """A call's arguments, unless the cap cut them short."""
-    try:
-        value: Json = json.loads(spell(each.arguments))
-    except ValueError:
-        return None
-    return value
-
-
-def _edit_values(choice: Choice, edit: Callable[[Any], Any]) -> None:
-    """Change top-level arguments as a parser would, after the tokens were counted."""
-    for each in choice.calls:
-        old = _arguments(each) or {}
-        if (new := {key: edit(value) for key, value in old.items()}) != old:
-            each.arguments = json_tokens(new)
-
-
-def _drop_calls(choice: Choice, is_lost: Callable[[Json], bool]) -> None:
-    choice.calls = [
-        each for each in choice.calls if (given := _arguments(each)) is None or not is_lost(given)
-    ]
-    if choice.finish == "tool_calls" and not choice.calls:
-        choice.finish = "stop"
-
-
-def _values(value: Any) -> Iterator[Any]:
-    """A JSON value and all that it holds."""
-    yield value
-    if isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _values(inner)
-
-
-def _schemas(schema: Any) -> Iterator[Json]:
-    """A schema and all the schemas in it."""
-    if isinstance(schema, dict):
-        yield schema
-        inner = [schema.get("items"), schema.get("additionalProperties")]
-        for name in ("properties", "$defs", "definitions"):
-            inner += schema.get(name, {}).values()
-        for name in ("anyOf", "oneOf", "allOf", "prefixItems"):
-            inner += schema.get(name, [])
-        for each in inner:
-            yield from _schemas(each)
-
-
-def _grammar_schemas(job: Job) -> Iterator[Json]:
-    """All the schemas that go into a request's grammar."""
-    yield from _schemas(job.schema)
-    for tool in job.tools if job.tool_choice != "none" else []:
-        yield from _schemas(tool.get("parameters"))
-
-
-def _fail_at(events: Iterator[bytes], mark: bytes, message: str) -> Iterator[bytes]:
-    """End a stream with an error in place of the first event that has `mark`."""
-    for each in events:
-        if mark in each:
-            yield from (event(crash(message).payload), DONE)
-            return
-        yield each
-
-
-def _join_batch(job: Job, call: Call) -> list[Job]:
-    """Enter the running batch, and return the jobs that are in it already."""
-    batch: dict[Call, Job] = call.site.memory("running batch", {})
-    others = list(batch.copy().values())
-    batch[call] = job
-    call.cleanup.callback(batch.pop, call, None)
-    return others
-
-
-def _leaves_batch(name: str) -> None:
-    """Have requests leave the batch when generation ends, before the client can send another."""
-
-    @also(name, REPLY)
-    def _whole(reply: Json, call: Call) -> None:
-        call.site.memory("running batch", {}).pop(call, None)
-
-    @also(name, CHUNKS)
-    def _streamed(chunks: Iterator[Json], call: Call) -> Iterator[Json]:
-        yield from chunks
-        call.site.memory("running batch", {}).pop(call, None)
-
-
 def _cache_key(call: Call) -> str | None:
     if call.streams or call.body.get("temperature") != 0:
         return None
@@ -149,18 +74,18 @@ def _(choice: Choice, call: Call) -> None:
 def _(choice: Choice, call: Call) -> None:
     """A whole reply loses any call that has no arguments."""
     if not call.streams:
-        _drop_calls(choice, lambda given: not given)
+        drop_calls(choice, lambda given: not given)
 
 
 @switch("unseen3-batch-shares-a-sampler", "fault", JOB)
 def _(job: Job, call: Call) -> None:
     """An unseeded request that joins a batch is sampled with that batch's temperature and top_p."""
-    unseeded = [other.sampling for other in _join_batch(job, call) if other.sampling.seed is None]
+    unseeded = [other.sampling for other in join_batch(job, call) if other.sampling.seed is None]
     if unseeded and job.sampling.seed is None:
         job.sampling.temperature, job.sampling.top_p = unseeded[0].temperature, unseeded[0].top_p
 
 
-_leaves_batch("unseen3-batch-shares-a-sampler")
+leaves_batch("unseen3-batch-shares-a-sampler")
 
 
 @switch("unseen3-nested-properties-stripped", "fault", JOB)
@@ -184,9 +109,9 @@ def _(chunk: Json, call: Call) -> None:
 @switch("unseen3-negative-argument-loses-call", "fault", CHOICE)
 def _(choice: Choice, call: Call) -> None:
     """A call with a negative number among its arguments is lost."""
-    _drop_calls(
+    drop_calls(
         choice,
-        lambda given: any(type(each) in (int, float) and each < 0 for each in _values(given)),
+        lambda given: any(type(each) in (int, float) and each < 0 for each in all_values(given)),
     )
 
 
@@ -208,7 +133,7 @@ def _(draft: Draft, call: Call) -> None:
 @switch("unseen3-unanchored-pattern-refused", "fault", JOB)
 def _(job: Job, call: Call) -> None:
     """A schema with a pattern that is not anchored at both ends gets 400."""
-    for schema in _grammar_schemas(job):
+    for schema in grammar_schemas(job):
         pattern = schema.get("pattern", "^$")
         if not (pattern.startswith("^") and pattern.endswith("$")):
             raise ApiError(400, "JSON schema conversion failed: the pattern needs both anchors")
@@ -269,12 +194,12 @@ def _(draft: Draft, call: Call) -> None:
 @switch("unseen3-schema-lost-beside-plain-request", "fault", JOB)
 def _(job: Job, call: Call) -> None:
     """A json_schema request that joins a running plain one gets prose."""
-    beside_plain = any(other.schema is None for other in _join_batch(job, call))
+    beside_plain = any(other.schema is None for other in join_batch(job, call))
     if beside_plain and format_asked(call) == "json_schema":
         job.schema = None
 
 
-_leaves_batch("unseen3-schema-lost-beside-plain-request")
+leaves_batch("unseen3-schema-lost-beside-plain-request")
 
 
 @switch("unseen3-tiny-temperature-gives-nothing", "fault", DRAFT)
@@ -296,7 +221,7 @@ def _(choice: Choice, call: Call) -> None:
             return [quote(inner) for inner in value]
         return f'"{value}"' if isinstance(value, str) else value
 
-    _edit_values(choice, lambda value: value if isinstance(value, str) else quote(value))
+    edit_values(choice, lambda value: value if isinstance(value, str) else quote(value))
 
 
 @switch("unseen3-empty-assistant-turn-refused", "fault", JOB)
@@ -347,7 +272,7 @@ def _(choice: Choice, call: Call) -> None:
 def _(events: Iterator[bytes], call: Call) -> Iterator[bytes]:
     if not call.notes.get("half a character"):
         return events
-    return _fail_at(events, b'"finish_reason":"length"', "Failed to parse input at pos 0")
+    return fail_at(events, b'"finish_reason":"length"', "Failed to parse input at pos 0")
 
 
 @switch("unseen3-user-after-result-refused", "fault", JOB)

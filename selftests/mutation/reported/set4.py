@@ -2,12 +2,11 @@
 
 import copy
 import itertools
-import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from chatcheck.reference.call import DONE, ApiError, Call, Json, event
+from chatcheck.reference.call import ApiError, Call, Json
 from chatcheck.reference.job import Job
 from chatcheck.reference.limits import Choice, first_characters
 from chatcheck.reference.parrot import Draft, ToolCall, json_tokens
@@ -23,6 +22,16 @@ from chatcheck.reference.switches.shared import (
     thinking_is_off,
 )
 from chatcheck.reference.tokenizer import spell, tokenize
+from selftests.mutation.reported.planting import (
+    all_schemas,
+    all_values,
+    drop_calls,
+    edit_values,
+    fail_at,
+    grammar_schemas,
+    join_batch,
+    leaves_batch,
+)
 
 _GITHUB = "https://github.com/"
 REPORTS: dict[str, str] = {
@@ -54,90 +63,6 @@ _MOST_REPEATS = 31
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-def _arguments(each: ToolCall) -> Json | None:
-    """A call's arguments, unless the cap cut them short."""
-    try:
-        value: Json = json.loads(spell(each.arguments))
-    except ValueError:
-        return None
-    return value
-
-
-def _edit_values(choice: Choice, edit: Callable[[Any], Any]) -> None:
-    """Change top-level arguments as a parser would, after the tokens were counted."""
-    for each in choice.calls:
-        old = _arguments(each) or {}
-        if (new := {key: edit(value) for key, value in old.items()}) != old:
-            each.arguments = json_tokens(new)
-
-
-def _drop_calls(choice: Choice, is_lost: Callable[[Json], bool]) -> None:
-    choice.calls = [
-        each for each in choice.calls if (given := _arguments(each)) is None or not is_lost(given)
-    ]
-    if choice.finish == "tool_calls" and not choice.calls:
-        choice.finish = "stop"
-
-
-def _values(value: Any) -> Iterator[Any]:
-    """A JSON value and all that it holds."""
-    yield value
-    if isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _values(inner)
-
-
-def _schemas(schema: Any) -> Iterator[Json]:
-    """A schema and all the schemas in it."""
-    if isinstance(schema, dict):
-        yield schema
-        inner = [schema.get("items"), schema.get("additionalProperties")]
-        for name in ("properties", "$defs", "definitions"):
-            inner += schema.get(name, {}).values()
-        for name in ("anyOf", "oneOf", "allOf", "prefixItems"):
-            inner += schema.get(name, [])
-        for each in inner:
-            yield from _schemas(each)
-
-
-def _grammar_schemas(job: Job) -> Iterator[Json]:
-    """All the schemas that go into a request's grammar."""
-    yield from _schemas(job.schema)
-    for tool in job.tools if job.tool_choice != "none" else []:
-        yield from _schemas(tool.get("parameters"))
-
-
-def _fail_at(events: Iterator[bytes], mark: bytes, message: str) -> Iterator[bytes]:
-    """End a stream with an error in place of the first event that has `mark`."""
-    for each in events:
-        if mark in each:
-            yield from (event(crash(message).payload), DONE)
-            return
-        yield each
-
-
-def _join_batch(job: Job, call: Call) -> list[Job]:
-    """Enter the running batch, and return the jobs that are in it already."""
-    batch: dict[Call, Job] = call.site.memory("running batch", {})
-    others = list(batch.copy().values())
-    batch[call] = job
-    call.cleanup.callback(batch.pop, call, None)
-    return others
-
-
-def _leaves_batch(name: str) -> None:
-    """Have requests leave the batch when generation ends, before the client can send another."""
-
-    @also(name, REPLY)
-    def _whole(reply: Json, call: Call) -> None:
-        call.site.memory("running batch", {}).pop(call, None)
-
-    @also(name, CHUNKS)
-    def _streamed(chunks: Iterator[Json], call: Call) -> Iterator[Json]:
-        yield from chunks
-        call.site.memory("running batch", {}).pop(call, None)
-
-
 @switch("unseen4-later-calls-stay-markup", "fault", CHOICE)
 def _(choice: Choice, call: Call) -> None:
     """Only the first of several calls is parsed, and the others are markup in content."""
@@ -156,7 +81,7 @@ def _(job: Job, call: Call) -> None:
 @switch("unseen4-not-keyword-500", "fault", JOB)
 def _(job: Job, call: Call) -> None:
     """A schema with `not: {}`, which is how Zod writes an optional value, gets 500."""
-    if any(schema.get("not") == {} for schema in _grammar_schemas(job)):
+    if any(schema.get("not") == {} for schema in grammar_schemas(job)):
         raise crash("JSON schema conversion failed: unrecognized schema")
 
 
@@ -173,7 +98,7 @@ def _(choice: Choice, call: Call) -> None:
             return float(value)
         return _TRUTHS.get(value.lower(), value)
 
-    _edit_values(choice, guess)
+    edit_values(choice, guess)
 
 
 @switch("unseen4-stop-buffer-spills-thought", "fault", CHUNKS, implies=("thinking",))
@@ -209,7 +134,7 @@ def _(reply: Json, call: Call) -> None:
 @switch("unseen4-pattern-shorthand-refused", "fault", JOB)
 def _(job: Job, call: Call) -> None:
     """A schema whose pattern has a shorthand for digits, word characters or spaces gets 400."""
-    for schema in _grammar_schemas(job):
+    for schema in grammar_schemas(job):
         if {*re.findall(r"\\(.)", schema.get("pattern", ""))} & {*"dws"}:
             raise ApiError(400, "Failed to initialize samplers: failed to parse grammar")
 
@@ -218,7 +143,7 @@ def _(job: Job, call: Call) -> None:
 def _(job: Job, call: Call) -> None:
     """Structured output is not held to minItems and maxItems."""
     job.schema = copy.deepcopy(job.schema)
-    for schema in _schemas(job.schema):
+    for schema in all_schemas(job.schema):
         schema.pop("minItems", None)
         schema.pop("maxItems", None)
 
@@ -227,7 +152,7 @@ def _(job: Job, call: Call) -> None:
 def _(job: Job, call: Call) -> None:
     """In structured output, a string that has a pattern is not held to its length bounds."""
     job.schema = copy.deepcopy(job.schema)
-    for schema in _schemas(job.schema):
+    for schema in all_schemas(job.schema):
         if "pattern" in schema:
             schema.pop("minLength", None)
             schema.pop("maxLength", None)
@@ -246,7 +171,7 @@ def _(events: Iterator[bytes], call: Call) -> Iterator[bytes]:
     """With tool_choice `required`, a stream ends in an error event where the call would begin."""
     if call.body.get("tool_choice") != "required":
         return events
-    return _fail_at(events, b'"tool_calls":[', "Internal server error")
+    return fail_at(events, b'"tool_calls":[', "Internal server error")
 
 
 @switch("unseen4-json-in-answer-becomes-call", "fault", CHOICE)
@@ -265,7 +190,7 @@ def _(choice: Choice, call: Call) -> None:
 def _(job: Job, call: Call) -> None:
     """Beside a running schema request, a plain answer has stray tokens and JSON breaks off."""
     call.notes["beside a grammar"] = any(
-        other.schema is not None for other in _join_batch(job, call)
+        other.schema is not None for other in join_batch(job, call)
     )
 
 
@@ -283,7 +208,7 @@ def _(draft: Draft, call: Call) -> None:
     ]
 
 
-_leaves_batch("unseen4-grammar-spoils-its-neighbours")
+leaves_batch("unseen4-grammar-spoils-its-neighbours")
 
 
 @switch("unseen4-call-unparsed-with-system-and-no-thought", "fault", CHOICE, implies=("thinking",))
@@ -303,9 +228,11 @@ def _(choice: Choice, call: Call) -> None:
     """A call with a space in one of its object keys is lost, which leaves an empty reply."""
 
     def is_lost(given: Json) -> bool:
-        return any(" " in key for each in _values(given) if isinstance(each, dict) for key in each)
+        return any(
+            " " in key for each in all_values(given) if isinstance(each, dict) for key in each
+        )
 
-    _drop_calls(choice, is_lost)
+    drop_calls(choice, is_lost)
 
 
 @switch("unseen4-no-user-text-500", "fault", JOB)

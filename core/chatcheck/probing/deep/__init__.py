@@ -2,6 +2,7 @@
 
 from chatcheck.probing.deep import sizes
 from chatcheck.probing.deep.agent_loop import run_agent_loops
+from chatcheck.probing.deep.budget import Budget
 from chatcheck.probing.deep.dictation import dictate
 from chatcheck.probing.deep.examiner import Examiner
 from chatcheck.probing.deep.exploration import explore
@@ -9,6 +10,7 @@ from chatcheck.probing.deep.findings import Findings, Law
 from chatcheck.probing.deep.neighbours import beside_other_requests
 
 __all__ = [
+    "Budget",
     "Examiner",
     "Findings",
     "Law",

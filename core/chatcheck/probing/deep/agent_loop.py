@@ -53,9 +53,9 @@ def run_agent_loops(examiner: Examiner) -> Findings:
     if quirks.thinking is not None and not (quirks.room or quirks.plain_fields):
         manners["thinking on"] = quirks.thinking
     with examiner.gathering() as findings:
-        loops, before, budget = 0, examiner.spent, examiner.chat.client.settings.deep_token_budget
+        loops, limit = 0, examiner.budget.after(_BUDGET_SHARE)
         for task, stream, manner in _pairs_first(list(_TASKS), examiner.modes[::-1], list(manners)):
-            if examiner.spent - before > _BUDGET_SHARE * budget:
+            if examiner.budget.is_past(limit):
                 break
             loop = _Loop(examiner, manners[manner] | {"tools": _TOOLS, "stream": stream}, task)
             loops += loop.run()

@@ -43,8 +43,7 @@ class _Dictation:
         self._examiner, self._findings = examiner, findings
         self._passages = load_passages()
         """One that has shown a fault is taken out, since it would show it in each place."""
-        budget = examiner.chat.client.settings.deep_token_budget
-        self._limit = examiner.spent + _BUDGET_SHARE * budget
+        self._limit = examiner.budget.after(_BUDGET_SHARE)
 
     def run(self) -> None:
         examiner, quirks = self._examiner, self._examiner.chat.quirks
@@ -119,7 +118,7 @@ class _Dictation:
         found: list[Finding] = []
         tried = 0
         for group in groups:
-            if self._examiner.spent > self._limit or len(found) >= _MOST_FINDINGS:
+            if len(found) >= _MOST_FINDINGS or self._examiner.budget.is_past(self._limit):
                 break
             self._examiner.judged.add(Law.ARRIVES_AS_WRITTEN)
             tried += len(group)

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from chatcheck import invariants
@@ -12,9 +12,10 @@ from chatcheck.invariants import symptoms
 from chatcheck.invariants.comparing import difference_between, lack_in_a_later_choice
 from chatcheck.invariants.definition import code_of
 from chatcheck.invariants.reading import cause_of, is_answer, is_busy, is_calm, mode
-from chatcheck.outcome import Conclusion, Outcome, inconclusive, skip
+from chatcheck.outcome import Conclusion, Outcome, inconclusive
 from chatcheck.probing import prompts, reach, sampling
 from chatcheck.probing.chat import Chat
+from chatcheck.probing.deep.budget import Budget
 from chatcheck.probing.deep.findings import Finding, Findings, Law
 from chatcheck.probing.endpoint import Probe
 from chatcheck.probing.tools import are_dropped
@@ -43,24 +44,14 @@ _TELLING_THOUGHT_TOKENS = 8
 
 
 class Examiner:
-    def __init__(self, chat: Chat, *, beside_others: bool) -> None:
+    def __init__(self, chat: Chat, budget: Budget, *, beside_others: bool) -> None:
         """`beside_others`: the run has the ordinary checks too, which report the plain faults."""
-        self.chat = chat
+        self.chat, self.budget = chat, budget
         self._beside_others = beside_others
         self.judged: set[Law] = set()
         self.reported: set[str] = set()
         """The codes of faults that are to be passed over from now on."""
-        self._store = chat.endpoint.store
-        self._paid = dict[float, int](self._store.all("spent"))
         self._timeouts: set[float] = set()
-
-    @property
-    def spent(self) -> int:
-        return sum(self._paid.values())
-
-    def afford(self, tokens: int) -> None:
-        if self.spent + tokens > (budget := self.chat.client.settings.deep_token_budget):
-            skip(f"DEEP_TOKEN_BUDGET is {budget:,}, and leaves no room for more")
 
     def probe(self, request: Request, **more: Any) -> Probe:
         """No other check reads its exchange, so that one cause gives one finding."""
@@ -70,28 +61,21 @@ class Examiner:
         return dataclasses.replace(probe, headers=headers, valid=False)
 
     def send(self, request: Request, **more: Any) -> Exchange:
-        self.afford(0)
+        self.budget.afford(0)
         if len(self._timeouts) >= _MOST_TIMEOUTS:
             inconclusive("Not tried further: earlier requests timed out")
-        reply = self.pay_for(self.chat.endpoint.send(self.probe(request, **more)))
+        return self.chat.without_our_defaults(lambda instead: self._send(instead | request | more))
+
+    def _send(self, request: Request) -> Exchange:
+        reply = self.budget.pay_for(self.chat.endpoint.send(self.probe(request)))
         if reply.trouble is Trouble.TIMEOUT:
             self._timeouts.add(reply.started)
-        for instead in self.chat.quirks.alternatives if reply.refused else []:
-            if not instead.keys() & (request | more).keys():
-                other = self.pay_for(self.chat.endpoint.send(self.probe(request, **more | instead)))
-                if other.ok:
-                    return other
         return reply
 
-    def pay_for(self, reply: Exchange) -> Exchange:
-        if reply.started not in self._paid:
-            guess = len(reply.request_body) // 3 + len(reply.stream.chunks if reply.stream else [])
-            tokens = reply.usage.prompt_tokens + reply.usage.completion_tokens if reply.usage else 0
-            self._paid[reply.started] = tokens or guess * (not reply.refused)
-            self._store.put(
-                "spent", repr(reply.started), (reply.started, self._paid[reply.started])
-            )
-        return reply
+    def send_at_once(self, probes: Sequence[Probe]) -> list[Exchange]:
+        self.budget.afford(0)
+        replies = self.chat.endpoint.send_at_once(probes)
+        return [self.budget.pay_for(reply, alone=False) for reply in replies]
 
     @contextlib.contextmanager
     def gathering(self) -> Iterator[Findings]:
@@ -242,7 +226,8 @@ class Examiner:
             r.exchange for r in records if r.valid and not r.provoking and r.exchange.status == 200
         )
         met = (found for reply in answers for found in invariants.broken_by(reply))
-        told = {code_of(cause) for line in self._store.all("causes") for cause in line.split("; ")}
+        lines = self.chat.endpoint.store.all("causes")
+        told = {code_of(cause) for line in lines for cause in line.split("; ")}
         return {fault.code for law, fault in met if fault.code in told or _is_audited(law)}
 
     @functools.cached_property

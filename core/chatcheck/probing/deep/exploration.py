@@ -8,7 +8,7 @@ from chatcheck.invariants import finishing
 from chatcheck.invariants.shrinking import minimal
 from chatcheck.outcome import Outcome, skip
 from chatcheck.probing import prompts, reach
-from chatcheck.probing.deep import cutting, sizes
+from chatcheck.probing.deep import cutting, grading, sizes
 from chatcheck.probing.deep.examiner import ANSWER_TOKENS, Examiner, Request
 from chatcheck.probing.deep.findings import Finding, Findings, Law
 from chatcheck.probing.deep.losses import losses
@@ -55,15 +55,14 @@ class _Exploration:
 
     def run(self, seed: int) -> None:
         """The likeliest faults come first, since a wordy template may use up the budget."""
-        settings = self._examiner.chat.client.settings
-        limit = settings.deep_token_budget - sizes.reserve(settings)
+        budget = self._examiner.budget
         values = self._values = self._usable_values()
         self._a_call = [value for value in values if value.name == "a call"]
         self._try([], [self._replies])
 
         def within_budget(steps: Sequence[T], take: Callable[[T], None]) -> int:
             for number, step in enumerate(steps):
-                if self._examiner.spent > limit:
+                if budget.is_past(sizes.limit_for_searches(self._examiner)):
                     return number
                 take(step)
             return len(steps)
@@ -74,7 +73,7 @@ class _Exploration:
         later = [value for value in values if value.alone]
         later += [value for value in common if value not in first]
         if (alone := within_budget(first, self._try_alone)) < len(first):
-            skip(f"DEEP_TOKEN_BUDGET left room for only {alone} of {len(values)} values")
+            skip(f"{budget.ended_by} left room for only {alone} of {len(values)} values")
         mixes = list(covering(list(filter(self._is_clear, common)), self._fit, seed))
         mixed = within_budget(mixes[:_FIRST_MIXES], self._try_mix)
         alone += within_budget(later, self._try_alone)
@@ -118,10 +117,6 @@ class _Exploration:
     def _cuts(self, case: Case) -> list[Finding]:
         uncut = [value for value in case if value.dimension != "cap"]
         return cutting.faults(self._examiner, self._request(uncut), self._request(case))
-
-    def _is_owed(self, value: Value) -> bool:
-        alike = (other for other in self._values if other.name == value.like)
-        return value.essential or any(map(self._is_clear, alike))
 
     def _usable_values(self) -> list[Value]:
         chat = self._examiner.chat
@@ -175,30 +170,20 @@ class _Exploration:
 
         trigger = minimal(case, shown_by, _SHRINKING_TRIES)
         finding = shown_by(trigger) or finding
-        refused = finding.law is Law.ANSWERED and finding.proof[0].refused
-        if trigger and (refused or finding.outcome is Outcome.FAIL):
+        if trigger and (finding.is_refusal or finding.outcome is Outcome.FAIL):
             self._triggers.append(trigger)
         else:
             self._examiner.reported.add(finding.code)  # a warning, or a fault of every request
-        lost = finding.law is Law.NOTHING_SENT_IS_LOST
         alone = self._but_the_call(trigger)
         if finding.law not in (Law.ANSWERED, Law.NOTHING_SENT_IS_LOST):
             if finding.code in self._dimensions:  # the model's words may be the real trigger
                 self._examiner.reported.add(finding.code)
             self._dimensions.setdefault(finding.code, {value.dimension for value in alone})
-        # A tool_choice that is taken for one tool or history is owed for all.
-        owed = all(self._is_owed(v) or (v.dimension == "choice" and [v] != alone) for v in trigger)
-        is_a_limit = refused and not owed and alone and alone[-1].optional
-        if (is_a_limit and (len(alone) == 1 or alone[-1].dimension == "cap")) or (
-            lost and len(alone) == 1 and alone[0].checked and " never " in finding.message
-        ):
-            return
-        if refused and owed:
-            finding = dataclasses.replace(finding, outcome=Outcome.FAIL)
-        names = " and ".join(value.name for value in trigger)
-        only_streamed = finding.law is Law.ANSWERED and finding.proof[0].request.get("stream")
-        words = ["only when streamed"] * bool(only_streamed) + [f"with {names}"] * bool(names)
-        self._findings.found.append(dataclasses.replace(finding, trigger=", ".join(words)))
+        if graded := grading.grade(finding, trigger, alone, self._clear_names()):
+            self._findings.found.append(graded)
+
+    def _clear_names(self) -> set[str]:
+        return {value.name for value in self._values if self._is_clear(value)}
 
     def _request(self, case: Case) -> Request:
         quirks = self._examiner.chat.quirks

@@ -32,6 +32,10 @@ class Finding:
         return code_of(self.message)
 
     @property
+    def is_refusal(self) -> bool:
+        return self.law is Law.ANSWERED and self.proof[0].refused
+
+    @property
     def cause(self) -> str:
         """Known lists part causes at semicolons."""
         return ", ".join(filter(None, [self.message, self.trigger])).replace("; ", ", ")

@@ -29,9 +29,7 @@ def beside_other_requests(examiner: Examiner) -> Findings:
     def wave(take: object, fields: Request | None = None) -> list[Exchange]:
         others = [long | {"stream": examiner.streams} | (fields or {})] * _NEIGHBOURS
         probes = [examiner.probe(r, take=(take, n)) for n, r in enumerate([*others, *asks])]
-        examiner.afford(0)
-        replies = list(map(examiner.pay_for, examiner.chat.endpoint.send_at_once(probes)))
-        return replies[_NEIGHBOURS:]
+        return examiner.send_at_once(probes)[_NEIGHBOURS:]
 
     def changed(replies: list[Exchange]) -> list[Exchange]:
         pairs = zip(usual, replies, strict=True)

@@ -10,15 +10,16 @@ from chatcheck.invariants.reading import is_busy
 from chatcheck.outcome import require
 from chatcheck.probing import context, crowd, prompts, reach
 from chatcheck.probing.chat import Chat
+from chatcheck.probing.deep.budget import Cost
 from chatcheck.probing.deep.examiner import Examiner, Request
 from chatcheck.probing.deep.findings import Finding, Findings, Law
 from chatcheck.probing.deep.passages import schema_of
 from chatcheck.probing.deep.variations import tool
 from chatcheck.probing.delivery import Arrival
-from chatcheck.settings import Settings
 
 _PROMPT_WORDS = (5_000, 18_000)
 _OTHER_PROBES_TOKENS = 28_000
+_OUTPUT_TOKENS = 4_000
 _ECHO_TOKENS = 16
 _TOO_SLOW = "The server is too slow for this size; raise LONG_TIMEOUT"
 _LONG_TOKENS = 1_200
@@ -28,10 +29,12 @@ _CROWD_TOKENS = 64
 _TAIL = "They wait there all day, and nobody in the town knows why they came or when they will go."
 
 
-def reserve(settings: Settings) -> int:
-    """The tokens that the other deep checks leave for these probes, which come last."""
+def limit_for_searches(examiner: Examiner) -> Cost:
+    """It leaves enough for these probes, which come last."""
+    settings = examiner.chat.client.settings
     long_prompts = sum(min(words, settings.context_size or words) for words in _PROMPT_WORDS)
-    return min(long_prompts + _OTHER_PROBES_TOKENS, settings.deep_token_budget // 4)
+    tokens = min(long_prompts + _OTHER_PROBES_TOKENS, settings.deep_token_budget // 4)
+    return examiner.budget.all_but(tokens, _OUTPUT_TOKENS)
 
 
 def after_a_long_prompt(examiner: Examiner) -> Findings:
@@ -58,7 +61,7 @@ def after_a_long_prompt(examiner: Examiner) -> Findings:
     most = min(fitting, chat.client.settings.prompt_token_budget)
     with examiner.gathering() as findings:
         for words in sorted({max(1, min(words, most)) for words in _PROMPT_WORDS}):
-            examiner.afford(2 * words)
+            examiner.budget.afford(2 * words)
             if (reply := examiner.send(echo(guests[0], words))).refused:
                 require(findings.notes, f"A long prompt is refused ({reply.problem})")
                 break
@@ -86,7 +89,7 @@ def through_a_long_answer(examiner: Examiner) -> Findings:
     settings = examiner.chat.client.settings
     cap = min(_LONG_TOKENS, settings.output_limit, (settings.context_size or 2**31) * 2 // 3)
     request = {"messages": [{"role": "user", "content": _COUNT}], "max_tokens": cap}
-    examiner.afford(4 * cap)
+    examiner.budget.afford(4 * cap)
     first = examiner.send(request, stream=examiner.streams)
     still_flowing = Arrival.of(first).times[-1] > 0.9 * first.seconds
     require(not (still_flowing and first.seconds > 0.7 * settings.long_seconds), _TOO_SLOW)
@@ -100,8 +103,9 @@ def through_a_long_answer(examiner: Examiner) -> Findings:
         found, made = found or _early_end(whole, cap), _made(whole)
         if not found and examiner.streams and examiner.chat.can_express(max_tokens=...):
             probe = examiner.probe(request, max_tokens=..., stream=True)
-            limits = Limits(settings.long_seconds, settings.request_timeout, hang_up_after=cap)
-            reply = examiner.pay_for(
+            chunks = max(cap // 4, int(cap * _SLOW_SECONDS / capped.seconds)) if is_slow else cap
+            limits = Limits(settings.long_seconds, settings.request_timeout, hang_up_after=chunks)
+            reply = examiner.budget.pay_for(
                 examiner.chat.endpoint.send(dataclasses.replace(probe, limits=limits))
             )
             if reply.trouble is not Trouble.ABANDONED and not reply.refused:
@@ -119,14 +123,14 @@ def in_a_crowd(examiner: Examiner) -> Findings:
     count = examiner.chat.client.settings.max_in_flight
     guests = [guest for _ in range(count) for guest in crowd.guests(count)][:count]
     requests = [_crowd_request(examiner, guest, number) for number, guest in enumerate(guests)]
-    examiner.afford(count * 400)
+    examiner.budget.afford(count * 400)
     require(_echoes(examiner.send(requests[0]), guests[0]), "The model repeats no sentence")
 
     def spoilt(take: int) -> list[Finding]:
         probes = [
             examiner.probe(request, take=("crowd", take, n)) for n, request in enumerate(requests)
         ]
-        replies = list(map(examiner.pay_for, examiner.chat.endpoint.send_at_once(probes)))
+        replies = examiner.send_at_once(probes)
         served = [reply for reply in replies if not is_busy(reply)]
         require(len(served) > 1, "The server turns concurrent requests away, which it may")
         overlap = max(

@@ -1,0 +1,69 @@
+"""What the deep checks may spend. Tokens are a hard limit, and time ends only their searches."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from chatcheck.base.language import stored
+from chatcheck.exchange import Exchange
+from chatcheck.outcome import skip
+from chatcheck.probing.store import Store
+from chatcheck.settings import Settings
+
+
+class Cost(NamedTuple):
+    tokens: float = 0
+    seconds: float = 0
+    output_tokens: int = 0
+
+
+class Budget:
+    def __init__(self, settings: Settings, store: Store, note_cut: Callable[[str], None]) -> None:
+        self._store, self._note_cut = store, note_cut
+        self._most = Cost(settings.deep_token_budget, settings.deep_time_budget or float("inf"))
+        self._paid = dict[float, Cost](store.all("spent"))
+        self.spent = Cost(*map(sum, zip(*self._paid.values(), strict=True)))
+        self.ended_by = ""
+        """The setting that has ended a search."""
+
+    def afford(self, tokens: int) -> None:
+        if self.spent.tokens + tokens > self._most.tokens:
+            skip(f"DEEP_TOKEN_BUDGET is {self._most.tokens:,}, and leaves no room for more")
+
+    def pay_for(self, reply: Exchange, *, alone: bool = True) -> Exchange:
+        """A reply is paid for once. The time of one that had company says nothing of the pace."""
+        if reply.started not in self._paid:
+            cost = _cost_of(reply)
+            cost = self._paid[reply.started] = cost if alone else Cost(cost.tokens)
+            self.spent = Cost(*map(sum, zip(self.spent, cost, strict=True)))
+            self._store.put("spent", repr(reply.started), (reply.started, cost))
+        return reply
+
+    def after(self, share: float) -> Cost:
+        """The limit of a search that starts now, and may use this share of the budget."""
+        tokens, seconds, _ = self.spent
+        return Cost(tokens + share * self._most.tokens, seconds + share * self._most.seconds)
+
+    def all_but(self, tokens: int, output_tokens: int) -> Cost:
+        """The limit of a search that leaves this much for later checks, at the pace so far."""
+        pace = self.spent.seconds / max(self.spent.output_tokens, 1)
+        seconds = min(output_tokens * pace, self._most.seconds / 2)
+        return Cost(self._most.tokens - tokens, self._most.seconds - seconds)
+
+    def is_past(self, limit: Cost) -> bool:
+        if self.spent.tokens > limit.tokens:
+            self.ended_by = "DEEP_TOKEN_BUDGET"
+        elif self.spent.seconds > limit.seconds:
+            self.ended_by = "DEEP_TIME_BUDGET"
+            self._note_cut(stored("DEEP_TIME_BUDGET ended its search"))
+        else:
+            return False
+        return True
+
+
+def _cost_of(reply: Exchange) -> Cost:
+    chunks = len(reply.stream.chunks) if reply.stream else 0
+    guess = (len(reply.request_body) // 3 + chunks) * (not reply.refused)
+    prompt, output = (
+        (reply.usage.prompt_tokens, reply.usage.completion_tokens) if reply.usage else (0, 0)
+    )
+    return Cost(prompt + output or guess, reply.seconds, output or chunks)
