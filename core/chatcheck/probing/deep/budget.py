@@ -13,7 +13,7 @@ from chatcheck.settings import Settings
 class Cost(NamedTuple):
     tokens: float = 0
     seconds: float = 0
-    output_tokens: int = 0
+    output_tokens: float = 0
 
 
 class Budget:
