@@ -166,7 +166,7 @@ class Settings(BaseModel):
         """Where conversations go, on whichever surface."""
         if self.api_base_url is None:
             raise ChatcheckError("API_BASE_URL is not set")
-        return urls.chat_url_candidates(self.api_base_url, self.surface)[0]
+        return urls.likeliest_chat_url(self.api_base_url, self.surface)
 
     @property
     def long_seconds(self) -> float:

@@ -1,4 +1,4 @@
-"""The client: auth, retry, deadlines, and a record of every exchange."""
+"""The client: it builds each request, and keeps a record of every exchange."""
 
 import io
 import logging
@@ -10,11 +10,11 @@ from typing import Any, Self
 from urllib.parse import urlencode
 
 import requests
-import tenacity
 
 from chatcheck import tracing
 from chatcheck.api_client.pacing import Pacer
 from chatcheck.api_client.quirks import Quirks
+from chatcheck.api_client.retrying import is_throttled, is_transient, with_retries
 from chatcheck.api_client.transport import OWN_HEADERS, Limits, Transport
 from chatcheck.base import urls
 from chatcheck.base.errors import ChatcheckError
@@ -28,7 +28,6 @@ Prompt = str | Sequence[Mapping[str, Any]]
 """A user's message, or a whole conversation."""
 
 HISTORY_LENGTH = 200
-LONGEST_RETRY_AFTER = 120.0
 _MAY_BE_BILLED = (Trouble.DROPPED, Trouble.TIMEOUT, Trouble.ABANDONED)
 _log = logging.getLogger("chatcheck")
 
@@ -52,15 +51,6 @@ def listed_models(listing: Exchange) -> dict[str, dict[str, Any]]:
     return {
         str(entry["id"]): entry for entry in entries if isinstance(entry, dict) and "id" in entry
     }
-
-
-def is_throttled(exchange: Exchange) -> bool:
-    return exchange.throttled
-
-
-def is_transient(exchange: Exchange) -> bool:
-    dropped = exchange.trouble in (Trouble.UNREACHABLE, Trouble.DROPPED, Trouble.BROKEN)
-    return dropped or exchange.throttled or exchange.status in (408, 500, 502, 503, 504, 529)
 
 
 def _quirk(name: str) -> Any:
@@ -254,44 +244,26 @@ class APIClient:
         if not isinstance(body, bytes):
             body = self.surface.encode(body) if url == self.settings.chat_url else encode_json(body)
         sent, shown = self._headers(overrides, surface, has_body=bool(body))
+        name = "chat" if url == self.settings.chat_url else f"{method} request"
         attempts: list[Exchange] = []
+        response = None
 
-        def attempt() -> requests.Response | None:
+        def attempt() -> Exchange:
+            nonlocal response
             self.pacer.wait()
             exchange = Exchange(
                 method, url, shown, body, earlier_attempts=attempts.copy(), surface=surface
             )
             attempts.append(exchange)
-            name = "chat" if url == self.settings.chat_url else f"{method} request"
             with tracing.span(name, model=self.settings.api_model) as span:
                 response = self._transport.attempt(exchange, sent, limits, **how)
                 if how.get("pooled") and not exchange.ok:  # no check will judge this body
                     exchange.keep_only_the_start()
                 self._record(exchange, span)
-            return response
+            return exchange
 
-        def worth_retrying(_: object) -> bool:
-            soon = (attempts[-1].retry_after or 0) <= LONGEST_RETRY_AFTER
-            return retry_if is not None and retry_if(attempts[-1]) and soon
-
-        def has_tried_enough(_: object) -> bool:
-            last = attempts[-1]
-            our_doing = self.pacer.after_a_burst and last.throttled and not last.outage
-            return len(attempts) >= self.settings.retry_attempts and not our_doing
-
-        def pause(state: tenacity.RetryCallState) -> float:
-            least, most = self.settings.retry_min_wait, self.settings.retry_max_wait
-            asked = attempts[-1].retry_after
-            usual = tenacity.wait_exponential(least, most)(state) if asked is None else asked
-            return usual if len(attempts) < self.settings.retry_attempts else max(usual, 1)
-
-        response = tenacity.Retrying(
-            retry=tenacity.retry_if_result(worth_retrying),
-            stop=has_tried_enough,
-            wait=pause,
-            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-        )(attempt)
-        return attempts[-1], response
+        last = with_retries(attempt, retry_if, self.settings, self.pacer) if retry_if else attempt()
+        return last, response
 
     def _surface_at(self, url: str) -> str:
         """The API by which a reply from this URL is read, whichever one the run speaks."""

@@ -2,8 +2,9 @@
 
 import threading
 
-from chatcheck.api_client.client import APIClient, is_transient
+from chatcheck.api_client.client import APIClient
 from chatcheck.api_client.quirks import wants_more_room
+from chatcheck.api_client.retrying import is_transient
 from chatcheck.exchange import Exchange, Trouble
 
 LOST_AFTER_REQUESTS = 5

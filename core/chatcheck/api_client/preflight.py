@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
-from chatcheck.api_client.client import APIClient, is_throttled, is_transient, listed_models
+from chatcheck.api_client.client import APIClient, listed_models
 from chatcheck.api_client.quirks import SWITCHES_OFF, names, wants_more_room
+from chatcheck.api_client.retrying import is_throttled, is_transient
 from chatcheck.api_client.transport import Limits, proxy_for
 from chatcheck.base import urls
 from chatcheck.base.errors import ChatcheckError

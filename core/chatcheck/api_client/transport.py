@@ -3,9 +3,7 @@
 import contextlib
 import functools
 import re
-import socket
 import ssl
-import threading
 import time
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -18,6 +16,7 @@ from requests.adapters import HTTPAdapter
 from requests.utils import get_environ_proxies, select_proxy
 
 from chatcheck import __version__
+from chatcheck.api_client.deadline import Deadline
 from chatcheck.base import outputs, secrets, urls
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.redaction import register_secret, scrub
@@ -72,37 +71,7 @@ def proxy_for(url: str) -> str | None:
     return proxy
 
 
-class _Deadline:
-    """Shuts a socket down when time is up. `timeout=` never fires on a reply that drips."""
-
-    def __init__(self, seconds: float) -> None:
-        self.fired = False
-        self.socket: socket.socket | None = None
-        self._timer = threading.Timer(seconds, self._fire)
-        self._timer.daemon = True
-        self._timer.start()
-
-    def watch(self, sock: socket.socket) -> None:
-        self.socket = sock
-        if self.fired:
-            self._fire()
-
-    def limit_silence(self, seconds: float) -> None:
-        with contextlib.suppress(OSError):
-            if self.socket:
-                self.socket.settimeout(seconds)
-
-    def cancel(self) -> None:
-        self._timer.cancel()
-
-    def _fire(self) -> None:
-        self.fired = True
-        with contextlib.suppress(OSError):
-            if self.socket:
-                socket.socket.shutdown(self.socket, socket.SHUT_RDWR)
-
-
-_deadline: ContextVar[_Deadline] = ContextVar("deadline")
+_deadline: ContextVar[Deadline] = ContextVar("deadline")
 _localhost_at: dict[int, str] = {}
 """By port, the address that worked. Windows takes 2 s to find that nothing listens on ::1."""
 
@@ -182,14 +151,11 @@ class Transport:
         Without `read`, a successful body is left to the caller, and the deadline stays armed.
         """
         adapter = self._pooled if pooled else _Adapter(self._context)
-        deadline, response, began = _Deadline(limits.seconds), None, time.perf_counter()
+        deadline, response, began = Deadline(limits.seconds), None, time.perf_counter()
         _deadline.set(deadline)
         try:
-            request = requests.Request(
-                exchange.method, exchange.url, headers, data=exchange.request_body
-            )
             response = adapter.send(
-                request.prepare(),
+                _prepared(exchange, headers),
                 stream=True,
                 timeout=(min(CONNECT_SECONDS, limits.seconds), limits.seconds),
                 proxies=self._proxies,
@@ -213,11 +179,26 @@ class Transport:
         return response
 
 
+def _prepared(exchange: Exchange, headers: dict[str, str]) -> requests.PreparedRequest:
+    """Only the steps of `Request.prepare` that have work to do: the body is bytes already."""
+    request = requests.PreparedRequest()
+    request.method, request.url = exchange.method.upper(), _as_sent(exchange.url)
+    request.body = exchange.request_body or None
+    request.prepare_headers(headers)
+    request.prepare_content_length(request.body)
+    return request
+
+
+@functools.lru_cache(maxsize=64)
+def _as_sent(url: str) -> str | None:
+    return requests.Request("GET", url).prepare().url
+
+
 def _read_body(
     response: requests.Response,
     exchange: Exchange,
     limits: Limits,
-    deadline: _Deadline,
+    deadline: Deadline,
     began: float,
 ) -> None:
     size, events, tail = 0, 0, b""

@@ -6,12 +6,12 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import yaml
 from bs4.dammit import UnicodeDammit
@@ -131,42 +131,56 @@ def _expanded_size(node: yaml.Node, sizes: dict[yaml.Node, int]) -> int:
     return sizes[node]
 
 
-def write_text(path: Path, text: str) -> None:
-    """Replace a file in one step, so that a crash never leaves half of it."""
+def write_text(path: Path, text: str | Iterable[str]) -> None:
+    """Replace a file in one step, so that a crash never leaves half of it.
+
+    A long text can come in pieces.
+    """
     outputs.before_writing(path)
-    data = text.encode(errors="backslashreplace")
+    pieces = [text] if isinstance(text, str) else text
     try:
         if (descriptor := outputs.descriptor_of(path)) is not None:
             sys.stdout.flush()
-            with open(descriptor, "wb", closefd=False) as stream:
-                stream.write(data)
+            with _opened(descriptor) as stream:
+                stream.writelines(pieces)
         elif path.exists() and not path.is_file():  # a device or a pipe
-            path.write_bytes(data)
+            with _opened(path) as stream:
+                stream.writelines(pieces)
         else:
-            _replace(Path(os.path.realpath(path)), data)
+            _replace(Path(os.path.realpath(path)), pieces)
     except OSError as error:
         raise ChatcheckError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _opened(file: Path | int) -> TextIO:
+    ours = isinstance(file, Path)
+    return open(file, "w", encoding="utf-8", errors="backslashreplace", newline="", closefd=ours)
+
+
+def _replace(target: Path, pieces: Iterable[str]) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".chatcheck-{uuid.uuid4().hex[:8]}")
     try:
-        with draft.open("wb") as stream:
+        with _opened(draft) as stream:
             with suppress(FileNotFoundError, PermissionError):  # not every disk has modes
                 shutil.copymode(target, draft)
-            stream.write(data)
+            stream.writelines(pieces)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 
 
 def write_result(path: Path, kind: str, content: Mapping[str, Any]) -> None:
-    """Write a JSON result under the header that all share, with secrets scrubbed."""
+    """Write a JSON result under the header that all share, with secrets scrubbed.
+
+    A pydantic model in it is dumped only when its turn comes, so a long list needs no copy.
+    """
     created = datetime.now(UTC).isoformat(timespec="seconds")
     header = {"format": FORMAT, "kind": kind, "version": __version__, "created": created}
-    document = scrub_data({**header, **content})
-    write_text(path, json.dumps(document, ensure_ascii=False, indent=1) + "\n")
+    encoder = json.JSONEncoder(
+        ensure_ascii=False, indent=1, default=lambda model: scrub_data(model.model_dump())
+    )
+    write_text(path, chain(encoder.iterencode(scrub_data({**header, **content})), ["\n"]))
 
 
 def read_result(path: Path, *kinds: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 CHAT_PATH = "/chat/completions"
@@ -32,6 +33,7 @@ def with_scheme(address: str) -> str:
     return address
 
 
+@lru_cache(maxsize=64)
 def surface_named_by(base_url: str) -> str | None:
     """The surface whose whole URL this is, if it is one."""
     path = path_of(base_url).rstrip("/")
@@ -52,6 +54,11 @@ def chat_url_candidates(base_url: str, surface: str = "chat") -> list[str]:
     else:
         roots = [f"{path}/v1", path]
     return [parts._replace(path=root + PATHS[surface], fragment="").geturl() for root in roots]
+
+
+@lru_cache(maxsize=64)
+def likeliest_chat_url(base_url: str, surface: str) -> str:
+    return chat_url_candidates(base_url, surface)[0]
 
 
 def resolve(chat_url: str, path: str) -> str:

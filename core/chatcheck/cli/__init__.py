@@ -1,8 +1,10 @@
 """The `chatcheck` command. Each subcommand is a module here with a typer `app`."""
 
 import argparse
+import gc
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
 from chatcheck import __version__
@@ -37,7 +39,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     command = _parser().parse_args(arguments[:1]).command
     try:
         # Only the chosen command is imported, which keeps start-up quick.
-        app = import_module(f"{__name__}.{command}").app
+        with _quick_imports() if argv is None else nullcontext():
+            app = import_module(f"{__name__}.{command}").app
         with sigterm_as_ctrl_c(), outliving_the_reader():
             app(arguments[1:], prog_name=f"chatcheck {command}")
     except ChatcheckError as error:
@@ -45,6 +48,17 @@ def main(argv: Sequence[str] | None = None) -> None:
         sys.exit(2)
     finally:
         outputs.release()
+
+
+@contextmanager
+def _quick_imports() -> Iterator[None]:
+    """Modules last as long as the process, so the garbage collector need never look at them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _parser() -> argparse.ArgumentParser:

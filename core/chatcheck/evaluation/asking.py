@@ -168,7 +168,7 @@ def _not_for_a_function(case: EvalCase, system: object) -> list[str]:
 
 
 def result_of(case: EvalCase, judgement: Judgement) -> CaseResult:
-    result = CaseResult(
+    return CaseResult(
         id=case.id,
         outcome=judgement.outcome,
         input=case.input,
@@ -176,10 +176,14 @@ def result_of(case: EvalCase, judgement: Judgement) -> CaseResult:
         reasons=judgement.reasons,
         scores=judgement.scores,
         recorded=case.output is not None,
-        # Result files are strict JSON, and metadata may hold a date or NaN.
-        metadata=json.loads(json.dumps(case.metadata, default=str), parse_constant=lambda _: None),
+        metadata={name: _as_strict_json(value) for name, value in case.metadata.items()},
+        history=transcript([message.as_sent() for message in case.history]),
+        steps=transcript([message.as_sent() for message in case.steps or []]),
     )
-    # Filled in place: pydantic's record of the fields that were set would triple in size.
-    result.history.extend(transcript([message.as_sent() for message in case.history]))
-    result.steps.extend(transcript([message.as_sent() for message in case.steps or []]))
-    return result
+
+
+def _as_strict_json(value: Any) -> Any:
+    """Metadata may hold a date or NaN, and result files may not. Text needs no copy."""
+    if type(value) is str:
+        return value
+    return json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)

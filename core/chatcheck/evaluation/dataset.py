@@ -4,7 +4,8 @@ import dataclasses
 import hashlib
 import json
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -104,10 +105,8 @@ class Dataset:
 
     def identity(self) -> str:
         """The version, or else a digest that changes with the questions but not the outputs."""
-        return self.version or digest(
-            [(c.id, c.light_messages(), c.reference, c.expect, *c.terms()) for c in self.cases]
-            + [each for each in (self.tools, self.tool_results) if each]
-        )
+        asked = ((c.id, c.light_messages(), c.reference, c.expect, *c.terms()) for c in self.cases)
+        return self.version or digest(chain(asked, filter(None, [self.tools, self.tool_results])))
 
     def completed(self, case: EvalCase) -> EvalCase:
         """The case, with what the dataset gives to those that have none."""
@@ -159,10 +158,16 @@ def _options(header: dict[str, Any], path: Path) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value is not None}
 
 
-def digest(data: Any) -> str:
-    # Accents as macOS stores them, or a no-break space, make no new version.
-    text = unicodedata.normalize("NFKC", json.dumps(data, ensure_ascii=False, default=_name_of))
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
+def digest(items: Iterable[Any]) -> str:
+    """Of the items as a JSON list, which is never held whole."""
+    encode = json.JSONEncoder(ensure_ascii=False, default=_name_of).encode
+    hashed = hashlib.sha256(b"[")
+    for at, item in enumerate(items):
+        # Accents as macOS stores them, or a no-break space, make no new version.
+        text = unicodedata.normalize("NFKC", ", " * bool(at) + encode(item))
+        hashed.update(text.encode(errors="surrogatepass"))
+    hashed.update(b"]")
+    return hashed.hexdigest()[:12]
 
 
 def _name_of(scorer: Any) -> str:

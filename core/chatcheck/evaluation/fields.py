@@ -1,5 +1,6 @@
 """How a record of a file becomes a case."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ def build_case(record: Any, number: int, place: str, folder: Path = Path()) -> E
     if not isinstance(record, dict):
         found = shorten(repr(record), 60)
         raise ChatcheckError(f"{place}: a case needs named fields, such as input; found {found}")
-    record = {str(name): value for name, value in record.items()}
+    record = _with_shared_names(record)
     try:
         if isinstance(record.get("vars"), dict) and _IO.isdisjoint(map(field_named, record)):
             record = promptfoo.flattened(record)
@@ -42,6 +43,11 @@ def build_case(record: Any, number: int, place: str, folder: Path = Path()) -> E
         raise ChatcheckError(f"{place}: nested too deeply") from None
 
 
+def _with_shared_names(record: dict[Any, Any]) -> Json:
+    """Each line of a file brings its own copy of every name."""
+    return {sys.intern(str(name)): value for name, value in record.items()}
+
+
 def _fields(record: Json) -> Json:
     assigned = assign_fields(tuple(record))
     if _IO.isdisjoint(assigned):
@@ -50,7 +56,7 @@ def _fields(record: Json) -> Json:
     others = {name: value for name, value in record.items() if name not in assigned.values()}
     metadata = fields.get("metadata") or {}
     metadata = metadata if isinstance(metadata, dict) else {"metadata": metadata}
-    metadata = {str(name): value for name, value in metadata.items()}
+    metadata = _with_shared_names(metadata)
     standing_in = {name: record[name] for name in assigned.values() if stands_in_for(name)}
     fields["metadata"] = standing_in | others | metadata
     mistake = _read_conversation(fields, assigned.get("input", ""))

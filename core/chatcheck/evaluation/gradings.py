@@ -18,8 +18,8 @@ def judges_of(results: Sequence[CaseResult]) -> list[dict[str, Any]]:
 
 def warnings_of(results: Sequence[CaseResult]) -> list[str]:
     warnings = []
-    given = [[s.grading.score for s in result.scores if s.grading] for result in results]
-    answers, different = sum(map(bool, given)), {score for each in given for score in each}
+    answers = sum(any(score.grading for score in result.scores) for result in results)
+    different = {s.grading.score for result in results for s in result.scores if s.grading}
     if answers >= _FEWEST_TO_WARN and len(different) == 1:
         warnings.append(
             f"the judge gave all {answers:,} answers the same score, {different.pop():.2g} of 5;"

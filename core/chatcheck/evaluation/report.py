@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
+from pydantic.dataclasses import dataclass
 
 from chatcheck.base import files
 from chatcheck.evaluation.groups import rank
@@ -19,7 +20,8 @@ SCORING = 1
 _Z_95 = 1.959964
 
 
-class Score(BaseModel):
+@dataclass(slots=True, kw_only=True)
+class Score:
     """One scorer's verdict on one answer."""
 
     scorer: str
@@ -62,6 +64,15 @@ class CaseResult(BaseModel):
     def importance(self) -> tuple[Any, ...]:
         """Sorts the most important first."""
         return not self.must_pass, rank(self.priority)
+
+
+_EVERY_FIELD = set(CaseResult.model_fields)
+
+
+def compacted(result: CaseResult) -> CaseResult:
+    """With every field marked as set, as in a saved result. Its own marks would double its size."""
+    object.__setattr__(result, "__pydantic_fields_set__", _EVERY_FIELD)
+    return result
 
 
 class GroupRate(BaseModel):
@@ -217,7 +228,8 @@ class EvalReport(RunHeader):
             self.outage, self.passed, self.problems = why, False, [why, *self.problems]
 
     def save(self, path: str | Path) -> None:
-        files.write_result(Path(path), "eval", self.model_dump())
+        content = self.model_dump(exclude={"cases"}) | {"cases": self.cases}
+        files.write_result(Path(path), "eval", content)
 
 
 def scorer_rates(results: Sequence[CaseResult]) -> list[ScorerRate]:

@@ -19,7 +19,7 @@ from chatcheck.evaluation.gates import Demand
 from chatcheck.evaluation.groups import selectors
 from chatcheck.evaluation.groups import thresholds as group_thresholds
 from chatcheck.evaluation.planning import plan
-from chatcheck.evaluation.report import SCORING, CaseResult, EvalReport
+from chatcheck.evaluation.report import SCORING, CaseResult, EvalReport, compacted
 from chatcheck.evaluation.scoring import passes_needed, unscored
 from chatcheck.evaluation.tally import Rules, apply_rules, draw_up, name_unused
 from chatcheck.evaluation.workers import as_finished
@@ -111,10 +111,9 @@ class EvalRunner:
 
         def keep(index: int, result: CaseResult) -> None:
             case = cases[index]  # a resumed case may have moved to another group
-            marks = case.priority, case.category, case.id in vital
-            if marks != (result.priority, result.category, result.must_pass):
-                result.priority, result.category, result.must_pass = marks
-            results[index] = apply_rules(self.rules, result)
+            result.priority, result.category = case.priority, case.category
+            result.must_pass = case.id in vital
+            results[index] = compacted(apply_rules(self.rules, result))
             on_result(results[index])
 
         for index in _lacking_a_judge(plans, settings):

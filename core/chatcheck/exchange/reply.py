@@ -49,7 +49,7 @@ class ToolCall(_Lenient):
     index: int | None = None
     id: str = ""
     type: str = ""
-    function: Function = Function()
+    function: Function = Field(default_factory=Function)
 
     @property
     def name(self) -> str:
@@ -71,7 +71,7 @@ class Message(_Lenient):
     reasoning: str = ""
     reasoning_content: str = ""
     reasoning_summary: str = Field("", exclude=True)
-    tool_calls: list[ToolCall] = []
+    tool_calls: list[ToolCall] = Field(default_factory=list)
     native: dict[str, Any] | None = Field(None, exclude=True)
     """The items that another surface gave, of which this message is a translation."""
 
@@ -82,8 +82,8 @@ class Message(_Lenient):
 
 class Choice(_Lenient):
     index: int = 0
-    message: Message = Message()
-    delta: Message = Message()
+    message: Message = Field(default_factory=Message)
+    delta: Message = Field(default_factory=Message)
     finish_reason: str | None = None
     logprobs: Any = None
 
@@ -106,8 +106,8 @@ class Usage(_Lenient):
     prompt_tokens: _Count = 0
     completion_tokens: _Count = 0
     total_tokens: _Count = 0
-    prompt_tokens_details: TokenDetails = TokenDetails()
-    completion_tokens_details: TokenDetails = TokenDetails()
+    prompt_tokens_details: TokenDetails = Field(default_factory=TokenDetails)
+    completion_tokens_details: TokenDetails = Field(default_factory=TokenDetails)
 
     @property
     def reasoning_tokens(self) -> int | None:

@@ -211,8 +211,9 @@ def _likeliest(statement: Statement, question: Question) -> list[Numeral]:
             money,
         )
 
-    best = max(map(rank, candidates))
-    return [number for number in candidates if rank(number) == best]
+    ranks = list(map(rank, candidates))
+    best = max(ranks)
+    return [number for number, own in zip(candidates, ranks, strict=True) if own == best]
 
 
 def _is_year(text: str, number: Numeral) -> bool:

@@ -144,7 +144,7 @@ def numerals(text: str) -> Iterator[Numeral]:
         percent = bool(match["percent"]) or match["under"] == "百"
         if value is not None:
             value = value + Fraction(1, 2) if match["half"] else value
-            value += _spelled(match["dimes"]) / 10 if match["dimes"] else 0
+            value = value + _spelled(match["dimes"]) / 10 if match["dimes"] else value
             value = -value if match["minus"] or match["late_minus"] or match["below"] else value
         sign = "%" if percent else (match["currency"] or "")[:1]
         yield Numeral(value, match.start(), match.end(), bool(spelled), sign)
@@ -160,7 +160,9 @@ def _is_idiom(text: str, match: re.Match[str], spelled: str) -> bool:
 
 def _value(match: re.Match[str]) -> Fraction:
     if match["digits"] and not match["scaled"]:
-        return Fraction(f"{match['digits'].replace(',', '')}e{match['power'] or 0}")
+        digits, power = match["digits"].replace(",", ""), match["power"]
+        is_whole = digits.isdecimal() and not power  # most are, and it's quick
+        return Fraction(int(digits)) if is_whole else Fraction(f"{digits}e{power or 0}")
     if match["under"]:
         return _spelled(match["over"]) / (1 if match["under"] == "百" else _spelled(match["under"]))
     if match["top"]:

@@ -91,10 +91,11 @@ class Question:
 
     def is_sum_of(self, statement: Statement) -> bool:
         """Whether the question is plain arithmetic, and the statement works out all of it."""
-        whole = Statement(" ".join(self.sentences))
-        plain = len(whole.operands) == len(whole.numbers) or cues.IN_WORDS.search(whole.text)
         worked = {number.value for number in statement.operands}
-        return bool(plain and worked) and worked == self.given
+        if not worked or worked != self.given:
+            return False
+        whole = Statement(" ".join(self.sentences))
+        return len(whole.operands) == len(whole.numbers) or bool(cues.IN_WORDS.search(whole.text))
 
     @cached_property
     def given(self) -> set[object]:
