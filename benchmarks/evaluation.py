@@ -16,6 +16,22 @@ from aiohttp import web
 
 REPLY_SECONDS = 0.2
 CONCURRENCY = 32
+RECORDED = 100_000
+BARE_LOOP = """
+import sys, requests
+from concurrent.futures import ThreadPoolExecutor
+
+url, count, threads = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+session = requests.Session()
+session.trust_env = False
+session.mount("http://", requests.adapters.HTTPAdapter(pool_maxsize=threads))
+
+def ask(n):
+    body = {"model": "adder", "messages": [{"role": "user", "content": f"What is {n} plus 17?"}]}
+    return session.post(url + "/chat/completions", json=body).json()["choices"]
+
+list(ThreadPoolExecutor(threads).map(ask, range(count)))
+"""
 
 
 class Cost(NamedTuple):
@@ -38,25 +54,81 @@ async def add(request: web.Request) -> web.Response:
     return web.json_response({"model": "adder", "choices": [choice], "usage": usage})
 
 
-def evaluate(url: str, count: int, bytecode: str) -> Cost:
-    """One whole command, from the start of Python to its result file."""
-    cases = [{"input": f"What is {n} plus 17?", "reference": n + 17} for n in range(count)]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "sums.json").write_text(json.dumps(cases))
-        command = [sys.executable, "-m", "chatcheck", "eval", "sums.json", "--json", "result.json"]
-        command += ["--base-url", url, "--model", "adder", "--concurrency", str(CONCURRENCY)]
-        began, cpu_before, peak = time.perf_counter(), children_cpu_seconds(), 0
-        quiet = subprocess.DEVNULL
-        # Modules are compiled already, as pip leaves them, whatever this shell says.
-        variables = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
-        process = psutil.Popen(command, cwd=folder, env=variables, stdout=quiet, stderr=quiet)
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
-        cost = Cost(time.perf_counter() - began, children_cpu_seconds() - cpu_before, peak / 1e6)
-        result = json.loads(Path(folder, "result.json").read_text("utf-8"))
-    assert result["totals"]["passed"] == count, result["problems"]
+def measure(folder: Path, *arguments: object) -> Cost:
+    """One whole Python process, from its start to its end."""
+    command = [sys.executable, *map(str, arguments)]
+    # Modules are compiled already, as pip leaves them, whatever this shell says.
+    compiled = {"PYTHONPYCACHEPREFIX": str(folder / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+    variables, quiet = os.environ | compiled, subprocess.DEVNULL
+    began, cpu_before, peak = time.perf_counter(), children_cpu_seconds(), 0
+    process = psutil.Popen(command, cwd=folder, env=variables, stdout=quiet, stderr=quiet)
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.01)
+    assert process.returncode == 0, command
+    return Cost(time.perf_counter() - began, children_cpu_seconds() - cpu_before, peak / 1e6)
+
+
+def evaluate(folder: Path, file: str, passes: int, *options: object) -> Cost:
+    cost = measure(folder, "-m", "chatcheck", "eval", file, "--json", "result.json", *options)
+    result = json.loads((folder / "result.json").read_text("utf-8"))
+    assert sum(case["outcome"] == "pass" for case in result["cases"]) == passes, result["problems"]
     return cost
+
+
+def ask(folder: Path, url: str, count: int) -> Cost:
+    cases = [{"input": f"What is {n} plus 17?", "reference": n + 17} for n in range(count)]
+    (folder / "sums.json").write_text(json.dumps(cases))
+    options = ["--base-url", url, "--model", "adder", "--concurrency", CONCURRENCY]
+    return evaluate(folder, "sums.json", count, *options)
+
+
+def bare_loop(folder: Path, url: str, count: int) -> Cost:
+    """The same requests, with nothing but requests and threads."""
+    return measure(folder, "-c", BARE_LOOP, url, count, CONCURRENCY)
+
+
+def recorded_case(n: int) -> dict[str, object]:
+    """One in ten has a wrong answer."""
+    total = n + 17 + (n % 10 == 0)
+    return {
+        "id": f"order-{n}",
+        "category": f"shop {n % 20}",
+        "input": f"A shop has {n} boxes and gets 17 more. How many boxes does it have now?",
+        "reference": n + 17,
+        "output": f"The shop starts with {n} boxes, and 17 more come. So it now has {total} boxes.",
+    }
+
+
+def show(what: str, cost: Cost, asked: int = 0) -> None:
+    floor = asked * REPLY_SECONDS / CONCURRENCY
+    ratio = f", {cost.seconds / floor:.2f} times the floor of {floor:g} s" if asked else ""
+    spent = f"{cost.cpu_seconds:.2f} CPU seconds; {cost.megabytes:.0f} MB"
+    print(f"{what}: {cost.seconds:.2f} s{ratio}; {spent}", flush=True)
+
+
+def show_asked(folder: Path, url: str) -> None:
+    print(f"Replies take {REPLY_SECONDS * 1000:.0f} ms; concurrency {CONCURRENCY}")
+    ask(folder, url, 1)  # compiles the modules
+    pairs = [(bare_loop(folder, url, 1000), ask(folder, url, 1000)) for _ in range(3)]
+    bare, whole = (Cost(*map(median, zip(*runs, strict=True))) for runs in zip(*pairs, strict=True))
+    show("1,000 requests in a bare loop", bare, 1000)
+    show("1,000 cases", whole, 1000)
+    print(
+        f"That is {whole.seconds / bare.seconds:.2f} times the time of the bare loop,"
+        f" and {whole.cpu_seconds / bare.cpu_seconds:.1f} times its CPU"
+    )
+    show("10,000 cases", ask(folder, url, 10_000), 10_000)
+
+
+def show_recorded(folder: Path) -> None:
+    lines = (json.dumps(recorded_case(n)) for n in range(RECORDED))
+    size = (folder / "recorded.jsonl").write_text("\n".join(lines))
+    print(f"The file of recorded cases has {size / 1e6:.0f} MB")
+    for what, options in [("", []), (", with --html", ["--html", "page.html"])]:
+        cost = evaluate(folder, "recorded.jsonl", RECORDED * 9 // 10, *options)
+        show(f"{RECORDED:,} recorded cases{what}", cost)
+    print(f"The page has {(folder / 'page.html').stat().st_size / 1e6:.1f} MB")
 
 
 def children_cpu_seconds() -> float:
@@ -71,27 +143,9 @@ async def main() -> None:
     await server.setup()
     await web.TCPSite(server, "127.0.0.1", 0).start()
     url = f"http://127.0.0.1:{server.addresses[0][1]}/v1"
-    print(f"Replies take {REPLY_SECONDS * 1000:.0f} ms; concurrency {CONCURRENCY}")
-    costs, bytecode = [], tempfile.TemporaryDirectory()
-    await asyncio.to_thread(evaluate, url, 1, bytecode.name)
-    for count, runs in [(1000, 3), (10_000, 1)]:
-        measured = [
-            await asyncio.to_thread(evaluate, url, count, bytecode.name) for _ in range(runs)
-        ]
-        costs.append(cost := Cost(*map(median, zip(*measured, strict=True))))
-        floor = count * REPLY_SECONDS / CONCURRENCY
-        print(
-            f"{count:6,} cases: {cost.seconds:.2f} s, {cost.seconds / floor:.2f} times the floor of"
-            f" {floor:g} s; {cost.cpu_seconds:.2f} CPU seconds; {cost.megabytes:.0f} MB",
-            flush=True,
-        )
-    growth = Cost(*(large / small for small, large in zip(*costs, strict=True)))
-    print(
-        "Ten times the cases: {:.1f} times the time, {:.1f} the CPU, {:.1f} the memory".format(
-            *growth
-        )
-    )
-    bytecode.cleanup()
+    with tempfile.TemporaryDirectory() as folder:
+        await asyncio.to_thread(show_asked, Path(folder), url)
+        show_recorded(Path(folder))
     await server.cleanup()
 
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ import pytest
 
 from chatcheck import APIClient
 from chatcheck.api_client import RequestFailed, pacing
+from chatcheck.api_client.deadline import Deadline
 from chatcheck.api_client.transport import MAX_REPLY_BYTES, Limits
 from chatcheck.exchange import Exchange, Trouble
 from chatcheck.exchange.reply import Choice, Message
@@ -90,6 +92,18 @@ def test_the_deadline_is_for_the_whole_exchange(serve, mode):
     body = client.body("Hi", stream=True)
     exchange = client.send("POST", client.settings.chat_url, body, limits=Limits(seconds=0.6))
     assert exchange.trouble is Trouble.TIMEOUT
+
+
+def test_deadlines_that_share_the_timer_each_fire_in_their_turn():
+    late, cancelled, second, first = map(Deadline, [60, 0.3, 0.4, 0.05])
+    cancelled.cancel()
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        second.watch(ours)
+        ours.settimeout(10)
+        assert ours.recv(1) == b""
+    late.cancel()
+    assert [each.fired for each in (first, second, cancelled, late)] == [True, True, False, False]
 
 
 def test_a_gigabyte_is_neither_read_nor_kept(serve):

@@ -1,3 +1,4 @@
+import json
 import pickle
 import threading
 
@@ -294,3 +295,19 @@ def test_an_interrupted_run_resumes(tmp_path):
 )
 def test_wilson_interval(passed, total, interval):
     assert wilson_interval(passed, total) == pytest.approx(interval, abs=5e-5)
+
+
+def test_compacted_results_stay_whole_and_separate():
+    report = EvalRunner("exact").run(dataset_of("yes", "no"), lambda text: text)
+    first, second = report.cases
+    assert pickle.loads(pickle.dumps(first)) == first == first.model_copy(deep=True)
+    assert type(first).model_validate_json(first.model_dump_json()) == first
+    first.output = "changed"
+    assert (first.model_dump()["output"], second.output) == ("changed", "no")
+
+
+def test_a_result_that_is_written_in_pieces_is_the_whole_report(tmp_path):
+    report = EvalRunner("exact").run(dataset_of("yes", "不"), lambda text: text)
+    report.save(tmp_path / "result.json")
+    saved = json.loads((tmp_path / "result.json").read_bytes())
+    assert saved.items() >= report.model_dump(mode="json").items()

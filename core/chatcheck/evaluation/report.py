@@ -69,8 +69,19 @@ class CaseResult(BaseModel):
 _EVERY_FIELD = set(CaseResult.model_fields)
 
 
+class _Plain:
+    pass
+
+
 def compacted(result: CaseResult) -> CaseResult:
-    """With every field marked as set, as in a saved result. Its own marks would double its size."""
+    """The result in less memory, with every field marked as set, as in a saved one.
+
+    Pydantic gives each model its own two tables of field names. Plain objects share theirs.
+    """
+    plain = _Plain()
+    for name, value in vars(result).items():
+        setattr(plain, name, value)
+    object.__setattr__(result, "__dict__", vars(plain))
     object.__setattr__(result, "__pydantic_fields_set__", _EVERY_FIELD)
     return result
 
