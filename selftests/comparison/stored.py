@@ -43,9 +43,9 @@ def evaluation(verdicts, version="1", **case_fields):
     return {"format": 1, "kind": "eval", **report.model_dump(mode="json")}
 
 
-def bench(latency_ms, concurrency=1):
+def bench(latency_ms, concurrency=1, **figures):
     spread = Spread(count=100, p50=latency_ms, p90=latency_ms * 1.02, p99=latency_ms * 1.1)
-    level = Level(concurrency=concurrency, requests=100, latency_ms=spread)
+    level = Level(concurrency=concurrency, requests=100, latency_ms=spread, **figures)
     return {"format": 1, "kind": "bench", **BenchResult(levels=[level]).model_dump(mode="json")}
 
 

@@ -72,6 +72,28 @@ def test_benches(new, options, status):
     assert ("REGRESSION concurrency 1: latency p50" in ended.out) == (status == 1)
 
 
+@pytest.mark.parametrize(
+    ("old_was_busy", "latency_ms", "errors", "status"),
+    [
+        (True, 1500, {}, 2),
+        (False, 1500, {}, 2),
+        (False, 1000, {}, 0),
+        (False, 1000, {"client_limit": 40}, 2),
+        (False, 1000, {"http_500": 40}, 1),
+    ],
+)
+def test_the_server_is_not_blamed_for_a_busy_client(old_was_busy, latency_ms, errors, status):
+    failed = {"errors": sum(errors.values()), "errors_by_cause": errors}
+    new = bench(latency_ms, client_bottleneck=True, **failed)
+    ended = compare(bench(1000, client_bottleneck=old_was_busy), new)
+    assert ended.status == status
+    assert ("the client was the bottleneck" in ended.out) == (status == 2)
+
+
+def test_a_busy_client_in_the_old_run_excuses_nothing():
+    assert compare(bench(1000, client_bottleneck=True), bench(1500)).status == 1
+
+
 def test_promotion_keeps_the_run_and_names_the_one_it_replaces():
     first = suite(label="monday", created="2026-01-05T00:00:00+00:00", version="0.0.1")
     assert command("promote", save("a.json", first | {"comparison": {}})).status == 0

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from math import hypot, sqrt
 
+from chatcheck.base.language import stored
 from chatcheck.comparison.result import Change
 from chatcheck.load.noise import JITTER_MS, STANDARD_ERRORS, errors_rose
 from chatcheck.load.result import METRIC_NAMES, BenchResult, Level, Spread
 
 TOLERANCE = 0.2
+_ERROR_RATE = "error rate (%)"
 # For a bell curve: how many standard deviations p90 lies above p50, and the standard error of
 # each percentile as a multiple of the mean's.
 _P90_DEVIATIONS = 1.28
@@ -33,6 +35,28 @@ def compare_benches(
     return changes
 
 
+def excuse_the_client(changes: list[Change], new: BenchResult) -> list[str]:
+    """Take back each regression that the new run's own client may have caused, and say where."""
+    problems = []
+    for level in (each for each in new.levels if each.client_bottleneck):
+        from chatcheck.load.sender import CLIENT  # aiohttp is slow to import
+
+        own = [each for each in changes if each.name.startswith(f"{level.name}: ")]
+        if CLIENT not in level.errors_by_cause:  # then the errors are the server's
+            own = [each for each in own if not each.name.endswith(_ERROR_RATE)]
+        if doubtful := [each for each in own if each.regression]:
+            for change in doubtful:
+                change.regression = False
+            problems.append(
+                stored(
+                    "{level} looks worse, but the client was the bottleneck in the new run;"
+                    " measure again on a quieter machine",
+                    level=level.name,
+                )
+            )
+    return problems
+
+
 def _compare_levels(old: Level, new: Level, tolerance: float) -> Iterator[Change]:
     for metric, jitter in JITTER_MS.items():
         spreads: tuple[Spread, Spread] = getattr(old, metric), getattr(new, metric)
@@ -53,7 +77,7 @@ def _compare_levels(old: Level, new: Level, tolerance: float) -> Iterator[Change
     rose = errors_rose(old.errors, old.requests, new.errors, new.requests)
     all_lost = new.errors == new.requests and old.errors < old.requests
     before, after = (round(level.error_rate * 100, 2) for level in (old, new))
-    yield _figure(new.name, "error rate (%)", before, after, rose or all_lost)
+    yield _figure(new.name, _ERROR_RATE, before, after, rose or all_lost)
 
 
 def _figure(level: str, metric: str, old: float, new: float, regression: bool) -> Change:

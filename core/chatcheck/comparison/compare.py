@@ -5,7 +5,7 @@ from typing import Any
 
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.language import stored
-from chatcheck.comparison.benches import TOLERANCE, compare_benches
+from chatcheck.comparison.benches import TOLERANCE, compare_benches, excuse_the_client
 from chatcheck.comparison.cases import compare_evals
 from chatcheck.comparison.checks import compare_suites
 from chatcheck.comparison.likeness import likeness, likeness_of_answers
@@ -31,6 +31,7 @@ def compare(
                 found.likeness = likeness_of_answers(pairs) or found.likeness
         case BenchResult() as before, BenchResult() as after:
             found.figures = compare_benches(before, after, tolerance)
+            found.problems += excuse_the_client(found.figures, after)
             levels = [{lv.name for lv in each.levels if lv.requests} for each in (before, after)]
             found.compared = len(levels[0] & levels[1])
             found.not_compared = len(levels[0] ^ levels[1])
