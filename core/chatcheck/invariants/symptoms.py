@@ -1,6 +1,7 @@
 """What damaged or leaked text looks like."""
 
 import contextlib
+import functools
 import json
 import re
 from typing import Any
@@ -57,10 +58,16 @@ def breach_of(schema: dict[str, Any], value: Any) -> str:
     # The empty registry keeps jsonschema from fetching a remote $ref.
     validator = jsonschema.Draft202012Validator(schema, registry=Registry())
     try:
-        validator.check_schema(schema)
+        _check_schema(json.dumps(schema))
         return next((error.message for error in validator.iter_errors(value)), "")
     except (jsonschema.SchemaError, Unresolvable, RecursionError, re.error):
         return ""
+
+
+@functools.lru_cache(maxsize=256)
+def _check_schema(text: str) -> None:
+    """It takes far longer than checking a value, and many requests have the same tools."""
+    jsonschema.Draft202012Validator.check_schema(json.loads(text))
 
 
 def all_text(exchange: Exchange) -> str:

@@ -4,6 +4,7 @@ Every pytest run on the machine loads this module. It stays inert, and imports n
 unless the run is the suite (`chat_suite = true`), has a `--chat-` option, or uses `api_client`.
 """
 
+import gc
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from chatcheck.plugin import options
 if TYPE_CHECKING:
     from chatcheck.api_client import APIClient
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _SUITE_PLUGINS = (
     "secrecy",
     "session",
@@ -53,6 +55,9 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
     resources = current_run(config).resources
     config.add_cleanup(resources.close)
     resources.enter_context(process.sigterm_as_ctrl_c())
+    # A run keeps nearly all that it makes, so frequent searches for garbage only cost time.
+    resources.callback(gc.set_threshold, *gc.get_threshold())
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if hasattr(config, "workerinput"):
         return None
     resources.enter_context(process.outliving_the_reader())

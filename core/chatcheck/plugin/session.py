@@ -21,7 +21,7 @@ from chatcheck.base.redaction import scrub
 from chatcheck.base.terminal import printable
 from chatcheck.plugin.required import required_features
 from chatcheck.plugin.run import Run, current_run, portable_path
-from chatcheck.probing.store import Store
+from chatcheck.probing.store import MemoryStore, Store
 from chatcheck.results.known import KnownDeviations
 from chatcheck.settings import Settings, load_language, load_settings
 
@@ -72,7 +72,7 @@ def _open(run: Run) -> None:
     run.client = run.resources.enter_context(
         connect(settings, demo=option.chat_demo, wait=option.chat_wait or 0, banner=False)
     )
-    _share_state(run, Path(run.resources.enter_context(tempfile.TemporaryDirectory())))
+    run.store = MemoryStore()
     run.result.settings = run.client.settings.shaping()
     run.result.endpoint = results.Endpoint(
         url=scrub(run.client.url("/v1/").replace("/?", "?").rstrip("/")),
@@ -92,6 +92,8 @@ def pytest_configure_node(node: Any) -> None:
     run = current_run(node.config)
     handover = None
     if not run.result.stopped:
+        if isinstance(run.store, MemoryStore):
+            _share_state(run, Path(run.resources.enter_context(tempfile.TemporaryDirectory())))
         client = run.client
         found = client.cap_field, client.quirks.plain_fields
         state = dict(client.settings), found, run.store.folder, run.result, run.known

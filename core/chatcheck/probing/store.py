@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock
-
 T = TypeVar("T")
 
 
@@ -26,7 +24,7 @@ class Store:
         """The value under this key. Whoever asks first makes it, and the others wait."""
         path = self._path(shelf, key)
         if path not in self._loaded:
-            with FileLock(path.with_suffix(".lock")):
+            with self._locked(path.with_suffix(".lock")):
                 if not path.exists():
                     self.put(shelf, key, make())
         value: T = self._load(path)
@@ -61,14 +59,19 @@ class Store:
         """Each process holds its own lock during a check. To be alone is to hold them all."""
         own = self.folder / f"{os.getpid()}.turn"
         with contextlib.ExitStack() as held:
-            with FileLock(self.folder / "queue.lock"):
+            with self._locked(self.folder / "queue.lock"):
                 own.touch()
                 for path in self.folder.glob("*.turn") if alone else [own]:
-                    held.enter_context(FileLock(f"{path}.lock"))
+                    held.enter_context(self._locked(path.with_suffix(".turn.lock")))
                 if alone:  # keep out processes that have had no turn yet
                     yield
                     return
             yield
+
+    def _locked(self, path: Path) -> contextlib.AbstractContextManager[object]:
+        from filelock import FileLock  # slow to import, and only xdist needs it
+
+        return FileLock(path)
 
     def _path(self, shelf: str, key: str) -> Path:
         digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:24]
@@ -81,7 +84,7 @@ class Store:
 
 
 class MemoryStore(Store):
-    """The same for the threads of one process, and for nobody else to see."""
+    """The same for the threads of one process."""
 
     def __init__(self) -> None:
         self._values: dict[tuple[str, str], Any] = {}
@@ -102,3 +105,7 @@ class MemoryStore(Store):
 
     def all(self, shelf: str) -> list[Any]:
         return [value for (name, _), value in self._values.copy().items() if name == shelf]
+
+    @contextlib.contextmanager
+    def turn(self, *, alone: bool) -> Iterator[None]:
+        yield

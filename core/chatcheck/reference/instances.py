@@ -1,6 +1,8 @@
 """Makes a value that conforms to a JSON Schema, as constrained decoding would."""
 
+import functools
 import itertools
+import json
 import math
 import re
 from typing import Any
@@ -20,14 +22,19 @@ _FORMATS = {
 
 
 def check_schema(schema: Json, param: str) -> None:
-    if not schema:
-        return
+    if schema and (flaw := _flaw_of(json.dumps(schema))):
+        raise _refusal(param, flaw)
+
+
+@functools.lru_cache(maxsize=512)
+def _flaw_of(schema: str) -> str:
     from jsonschema import Draft202012Validator, SchemaError  # slow to import, and seldom needed
 
     try:
-        Draft202012Validator.check_schema(schema)
+        Draft202012Validator.check_schema(json.loads(schema))
     except SchemaError as error:
-        raise _refusal(param, error.message[:200]) from None
+        return error.message[:200]
+    return ""
 
 
 def instance(schema: Json, words: str, param: str) -> Any:
