@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import signal
 import subprocess
@@ -19,6 +20,7 @@ os.environ.pop("CHATCHECK_LANG", None)
 # Without stored bytecode, each of the many commands that tests start would compile the project.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+gc.set_threshold(50_000)  # a worker holds thousands of tests, which each search would go through
 # A background job ignores Ctrl-C, and so would the commands that a test interrupts.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -27,6 +27,7 @@ Inspection = Callable[[Case], list[Finding]]
 _TEXT_TOKENS = 48
 _FIRST_MIXES = 12
 _MOST_SHRINKINGS = 12
+_MOST_TRIGGERS_OF_A_LOSS = 3  # by then it is a loss in any conversation that has that part
 _SHRINKING_TRIES = 16
 
 
@@ -175,7 +176,11 @@ class _Exploration:
         else:
             self._examiner.reported.add(finding.code)  # a warning, or a fault of every request
         alone = self._but_the_call(trigger)
-        if finding.law not in (Law.ANSWERED, Law.NOTHING_SENT_IS_LOST):
+        if finding.law is Law.NOTHING_SENT_IS_LOST:
+            alike = [each for each in self._findings.found if each.code == finding.code]
+            if len(alike) + 1 >= _MOST_TRIGGERS_OF_A_LOSS:
+                self._examiner.reported.add(finding.code)
+        elif finding.law is not Law.ANSWERED:
             if finding.code in self._dimensions:  # the model's words may be the real trigger
                 self._examiner.reported.add(finding.code)
             self._dimensions.setdefault(finding.code, {value.dimension for value in alone})
