@@ -7,10 +7,10 @@ from chatcheck.settings import load_settings
 from selftests.comparison.stored import compare, evaluation, identity, suite
 
 
-def take():
+def take(jobs=1):
     with connect(load_settings(api_model="parrot")) as client:
         before = client.usage.as_dict()
-        taken = Identity.model_validate(identify(client))
+        taken = Identity.model_validate(identify(client, jobs))
         return taken, {name: now - before[name] for name, now in client.usage.as_dict().items()}
 
 
@@ -115,3 +115,11 @@ def test_expect_change_believes_the_replies_and_not_the_name(new, status):
 
 def test_equal_answers_stand_in_for_a_fingerprint():
     assert compare(evaluation("ppf"), evaluation("ppf"), "--expect-change").status == 1
+
+
+@pytest.mark.parametrize(("switches", "extra"), [((), 1), (("concurrent-garbling",), len(PROMPTS))])
+def test_prompts_sent_together_give_the_fingerprint_of_single_ones(serve, switches, extra):
+    serve(*switches)
+    (alone, cost), (together, other_cost) = take(), take(jobs=8)
+    assert together == alone
+    assert other_cost["requests"] == cost["requests"] + extra

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import sys
 import tempfile
 from pathlib import Path
 from unittest import mock
@@ -41,9 +42,17 @@ def run_suite(url, *arguments, jobs=1, **settings):
         options = ["-c", ROOT / "pytest.ini", f"--chat-json={path}", "-q", "--tb=line", "-s"]
         options += [f"--chat-jobs={jobs}"] * bool(jobs)
         options += [f"-pno:{name}" for name in UNUSED_PLUGINS]
+        _forget_the_checks()
         status = pytest.main([str(each) for each in [*options, *arguments]])
         result = SuiteResult.model_validate(json.loads(path.read_text(encoding="utf-8")))
     return status, result, output.getvalue()
+
+
+def _forget_the_checks():
+    """Some list the user's files as they are imported, and a process would do that only once."""
+    for name in [name for name in sys.modules if re.match(r"(tests\.\w+\.)?test_\w+$", name)]:
+        if not Path(sys.modules[name].__file__).is_relative_to(ROOT / "selftests"):
+            del sys.modules[name]
 
 
 def run_against(switches, checks=(*SERVER_LAYERS, "-m", "not deep"), surface=None, **settings):

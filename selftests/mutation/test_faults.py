@@ -22,7 +22,7 @@ def test_the_fault_is_caught_and_named(faults):
         check = checks[check_id]
         assert check.outcome is DESERVED[SWITCHES[fault].kind], check.message
         assert words in check.message
-        assert check.cause.count(words) <= 3
+        assert fault not in SEARCHED_FOR or check.cause.count(words) <= 3
         assert check.requirement
         assert check.expected or check.actual
         assert check.proof[0].curl

@@ -1,7 +1,6 @@
 """A nightly run ends: the time budget of the shipped model checks, and the lines of progress."""
 
 import re
-import sys
 from pathlib import Path
 
 import pytest
@@ -17,14 +16,6 @@ PACKS = ROOT / "tests/capability/test_packs.py"
 OWN_PACK = "cases:\n" + "".join(
     f"- {{id: a{n}, input: Say 7, reference: '7'}}\n" for n in range(20)
 )
-
-
-@pytest.fixture(autouse=True)
-def packs_listed_anew():
-    """The check's module lists the packs as it is imported, and a process does that once."""
-    sys.modules.pop("tests.capability.test_packs", None)
-    yield
-    sys.modules.pop("tests.capability.test_packs", None)
 
 
 @pytest.fixture

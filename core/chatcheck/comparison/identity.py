@@ -8,6 +8,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 from chatcheck.api_client import APIClient, listed_models
 from chatcheck.api_client.quirks import SWITCHES_OFF, Fields
 from chatcheck.base.terminal import printable
+from chatcheck.evaluation.workers import as_finished
 from chatcheck.exchange import Exchange
 
 # Each has many good answers, so that the choice tells models apart. Stored fingerprints can be
@@ -22,6 +23,7 @@ PROMPTS = (
 )
 _TOKENS = 16
 _ALTERNATIVES = 5
+_HARMLESS_MOVE = 0.05  # a quarter of what tells two models apart
 _MOST_CHARACTERS = 200
 _MASKED_LOGPROB = -50  # -9999 and the like stand for "not considered"
 # `created` is left out, since vLLM and llama.cpp give the time of the request.
@@ -51,20 +53,25 @@ class Identity(BaseModel):
     """Why the fingerprint is short or missing."""
 
 
-def identify(client: APIClient) -> dict[str, Any]:
+def identify(client: APIClient, jobs: int = 1) -> dict[str, Any]:
     """An `Identity` as JSON. It stops at the first trouble, and raises nothing."""
     listing = client.send("GET", client.url("/v1/models"), retry_if=None)
     identity = Identity(server=_listed_facts(listing, str(client.settings.api_model)))
     fields, first = _settle_fields(client)
+    ready = _ask_at_once(client, fields, first, jobs) if jobs > 1 and first.ok else {}
+
+    def ask(prompt: str) -> Exchange:
+        return ready.get(prompt) or _ask(client, prompt, fields)
+
     for prompt in PROMPTS:
-        reply = first if prompt == PROMPTS[0] else _ask(client, prompt, fields)
+        reply = first if prompt == PROMPTS[0] else ask(prompt)
         if not reply.ok:
             identity.problem = printable(reply.problem)
             break
         identity.fingerprint.append(_sample(prompt, reply))
     else:
         if not any(sample.steps for sample in identity.fingerprint):
-            identity.repeat = _sample(PROMPTS[0], _ask(client, PROMPTS[0], fields))
+            identity.repeat = _sample(PROMPTS[0], ask(PROMPTS[0]))
     said = {"model": first.reply.model, "system_fingerprint": first.reply.system_fingerprint}
     identity.server |= {name: _brief(value) for name, value in said.items() if value}
     return identity.model_dump(mode="json")
@@ -98,6 +105,20 @@ def _settle_fields(client: APIClient) -> tuple[Fields, Exchange]:
         if plain.trouble:
             break
     return fields, reply
+
+
+def _ask_at_once(
+    client: APIClient, fields: Fields, first: Exchange, jobs: int
+) -> dict[str, Exchange]:
+    """The reply to each prompt, or to none if the first shows that a batch changes them."""
+    replies = dict(as_finished(lambda each: (each, _ask(client, each, fields)), PROMPTS, jobs))
+    alone, among = (_sample(PROMPTS[0], reply) for reply in (first, replies[PROMPTS[0]]))
+    moves = (
+        abs(max(one.top.values()) - max(other.top.values()))
+        for one, other in zip(alone.steps, among.steps, strict=False)
+    )
+    unchanged = alone.text == among.text and max(moves, default=0) <= _HARMLESS_MOVE
+    return replies if unchanged and all(reply.ok for reply in replies.values()) else {}
 
 
 def _ask(client: APIClient, prompt: str, fields: Fields) -> Exchange:
