@@ -80,7 +80,10 @@ def _place_of(service: Service, folder: Path) -> str:
 
 
 def _next_steps(service: Service, name: str) -> list[str]:
-    steps = ["Set the CI variables CHATCHECK_SOURCE and API_BASE_URL, and the secret API_KEY."]
+    steps = [
+        "Set the CI variables CHATCHECK_SOURCE and API_BASE_URL, and the secret API_KEY.",
+        "CHATCHECK_SOURCE is what pip installs, such as git+https://HOST/PATH/chatcheck.git@COMMIT",
+    ]
     if name == _GITLAB_INCLUDE:
         steps.append(f"Your .gitlab-ci.yml is unchanged. Add `- local: {name}` under `include:`.")
     if service is Service.GITLAB:
