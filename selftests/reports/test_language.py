@@ -121,6 +121,20 @@ def test_an_evaluation_speaks_chinese_and_stores_english(monkeypatch):
     assert not CHINESE.search(Path("r.json").read_text("utf-8") + Path("r.xml").read_text("utf-8"))
 
 
+def test_a_replay_speaks_chinese_and_stores_english(serve, monkeypatch):
+    serve("done-missing")
+    Path("log.jsonl").write_text(
+        '{"stream": true, "messages": [{"role": "user", "content": "Hi"}]}'
+    )
+    monkeypatch.setenv("CHATCHECK_LANG", "zh")
+    ended = command("replay", "log.jsonl", "--json=r.json", "--junit=r.xml", "--html=r.html")
+    for text in ["这个请求里已经没有日志的原文。"]:
+        assert text in ended.out
+        assert text in Path("r.html").read_text("utf-8")
+        assert text not in Path("r.json").read_text("utf-8") + Path("r.xml").read_text("utf-8")
+    assert command("promote", "r.json").out.startswith("baseline.json 现在是：")
+
+
 def test_english_reads_no_catalogue(python):
     code = "import sys, chatcheck.reports.terminal as t; t.summary(t.SuiteResult())"
     assert python("-c", f"{code}; print('babel' in sys.modules)").stdout == "False\n"

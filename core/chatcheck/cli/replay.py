@@ -13,7 +13,7 @@ from chatcheck.api_client.preflight import connect
 from chatcheck.base import outputs, urls
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.files import write_result, write_text
-from chatcheck.base.language import speaking
+from chatcheck.base.language import speaking, stored
 from chatcheck.base.process import finishing
 from chatcheck.base.terminal import console
 from chatcheck.cli._shared import BaseUrl, Demo, JsonPath, Model, Surface, new_app
@@ -140,9 +140,11 @@ def _save_findings(result: Replay) -> None:
     for finding in result.findings:
         if finding.shrunk:
             path = saved.save(finding, result.suite.endpoint.surface)
-            finding.notes.append(f"Saved as {path.as_posix()}.")
+            finding.notes.append(stored("Saved as {path}.", path=path.as_posix()))
         else:
-            finding.notes.append("Not saved, since this request was not seen to show the fault.")
+            finding.notes.append(
+                stored("Not saved, since this request was not seen to show the fault.")
+            )
 
 
 def _write(

@@ -3,6 +3,7 @@
 import dataclasses
 from dataclasses import dataclass, field
 
+from chatcheck.base.language import stored
 from chatcheck.base.terminal import shorten
 from chatcheck.exchange import Exchange, encode_json
 from chatcheck.invariants.shrinking import Request
@@ -72,11 +73,12 @@ class Cause:
 
     def _on_privacy(self, shown: bool, left: int) -> str:
         if shown and left:
-            return (
-                f"Words of the log are left in this request ({left}). Read it before you share it."
+            return stored(
+                "Words of the log are left in this request ({count}). Read it before you share it.",
+                count=left,
             )
         if shown:
-            return "No text of the log is left in this request."
+            return stored("No text of the log is left in this request.")
         filler = (
             f"This is line {self.example.place} with filler for all its text, and was not sent."
         )

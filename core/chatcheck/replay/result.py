@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from chatcheck.base.language import translated
 from chatcheck.outcome import Outcome
 from chatcheck.replay.judging import LAWS
 from chatcheck.results import CheckResult, Proof, SuiteResult
@@ -70,7 +71,11 @@ class Replay(BaseModel):
     def entries(self) -> list[CheckResult]:
         """What a report shows: each cause by itself, and what is wrong with the model."""
         of_the_model = [check for check in self.suite.findings if check.subject == "model"]
-        return [each.as_check() for each in [*self.findings, *self.unsupported]] + of_the_model
+        shown = [
+            each.model_copy(update={"notes": list(map(translated, each.notes))})
+            for each in [*self.findings, *self.unsupported]
+        ]
+        return [each.as_check() for each in shown] + of_the_model
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"suite"}) | self.suite.model_dump(mode="json")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from chatcheck.api_client import APIClient
 from chatcheck.base.errors import ChatcheckError
+from chatcheck.base.language import stored
 from chatcheck.base.redaction import scrub
 from chatcheck.base.urls import PATHS
 from chatcheck.exchange import SURFACES
@@ -31,6 +32,7 @@ from chatcheck.results.known import KnownDeviations
 
 Tell = Callable[[str], None]
 """Takes a line on progress."""
+_NOT_SENT = stored("Not sent, {why}: {count:,} ({lines})")
 _ANY_SERVER = "http://localhost:8000/v1"
 
 
@@ -69,7 +71,7 @@ def sample_of(log: Log, surface: str | None, per_shape: int, tell: Tell) -> Iter
         surface = surface or max(places, key=lambda name: places[name].count, default="chat")
         held_back |= {f"it needs --surface {x}": places[x] for x in places if x != surface}
         if not censuses[surface].requests:
-            raise ChatcheckError(f"{log.path}: {'. '.join(held_back.sentences('Not sent'))}")
+            raise ChatcheckError(f"{log.path}: {'. '.join(held_back.sentences(_NOT_SENT))}")
         yield Sample(log, surface, censuses[surface], held_back)
     finally:
         for census in censuses.values():
@@ -104,11 +106,15 @@ def replay_online(
     replay = Replay(requests=run.sent, suite=suite, changes=run.changes.as_json())
     coverage = census.coverage()
     replay.notes = [
-        f"Sent {run.sent:,} of the log's {sample.log.requests:,} requests.",
+        stored(
+            "Sent {sent:,} of the log's {total:,} requests.",
+            sent=run.sent,
+            total=sample.log.requests,
+        ),
         _coverage_in_words(coverage, census),
-        *["The budget ran out. Raise --max-requests or --token-budget."] * run.ran_out,
-        *run.altered.sentences("Changed"),
-        *sample.held_back.sentences("Not sent"),
+        *[stored("The budget ran out. Raise --max-requests or --token-budget.")] * run.ran_out,
+        *run.altered.sentences(stored("Changed, {why}: {count:,} ({lines})")),
+        *sample.held_back.sentences(_NOT_SENT),
     ]
     replay.log = coverage | {"changed": run.altered.as_json()}
     replay.log |= {"not_sent": sample.held_back.as_json()}
@@ -126,8 +132,14 @@ def _coverage_in_words(coverage: dict[str, int], census: Census) -> str:
     share = coverage["requests_of_covered_shapes"] * 100 // census.requests
     if census.overflowed:
         return f"Covered {covered:,} of more than {MAX_SHAPES:,} shapes, {share}% of the traffic."
-    part = f"{covered:,} of {shapes:,} shapes ({covered * 100 // shapes}%)"
-    return f"Covered {part}, which make up {share}% of the traffic."
+    return stored(
+        "Covered {covered:,} of {shapes:,} shapes ({part}%),"
+        " which make up {share}% of the traffic.",
+        covered=covered,
+        shapes=shapes,
+        part=covered * 100 // shapes,
+        share=share,
+    )
 
 
 def replay_offline(log: Log, reporting: Reporting, tell: Tell) -> Replay:
@@ -138,7 +150,7 @@ def replay_offline(log: Log, reporting: Reporting, tell: Tell) -> Replay:
     try:
         for entry in _with_progress(log, tell):
             if not (reply := entry.logged()):
-                unjudged["the log holds no reply"].add(entry.place)
+                unjudged[stored("the log holds no reply")].add(entry.place)
                 continue
             replay.requests += 1
             answered |= is_answer(reply)
@@ -158,10 +170,18 @@ def replay_offline(log: Log, reporting: Reporting, tell: Tell) -> Replay:
                 cause.lines.add(entry.place)
     except KeyboardInterrupt:
         replay.suite.stopped = "The run was interrupted"
-    replay.notes = [f"Judged the replies to {replay.requests:,} of {log.requests:,} requests."]
+    replay.notes = [
+        stored(
+            "Judged the replies to {judged:,} of {total:,} requests.",
+            judged=replay.requests,
+            total=log.requests,
+        )
+    ]
     _conclude(replay, log, list(causes.values()), laws, unjudged, reporting)
     if not (answered or replay.suite.stopped or replay.findings):
-        replay.suite.stopped = "The log holds no answer. --reply-path says where a gateway has it"
+        replay.suite.stopped = (
+            "The log holds no answer. Leave out --offline, or say with --reply-path where it is"
+        )
     return replay
 
 
@@ -171,7 +191,8 @@ def _conclude(
     findings = [cause.finding(strict=how.strict, keep_text=how.keep_text) for cause in causes]
     replay.findings = [each for each in findings if each.outcome is not Outcome.UNSUPPORTED]
     replay.unsupported = [each for each in findings if each.outcome is Outcome.UNSUPPORTED]
-    replay.notes += [*log.skipped.sentences("Skipped"), *unjudged.sentences("No verdict")]
+    replay.notes += log.skipped.sentences(stored("Skipped, {why}: {count:,} ({lines})"))
+    replay.notes += unjudged.sentences(stored("No verdict, {why}: {count:,} ({lines})"))
     replay.log |= {"requests": log.requests, "skipped": log.skipped.as_json()}
     replay.log |= {"no_verdict": unjudged.as_json()}
     replay.suite.selection = Selection(strict=how.strict)

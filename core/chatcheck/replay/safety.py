@@ -1,5 +1,6 @@
 """The few changes that make a logged request safe to send again."""
 
+from chatcheck.base.language import stored
 from chatcheck.exchange.surface.chat_form import objects, without
 from chatcheck.invariants.shrinking import Request
 
@@ -46,7 +47,7 @@ def made_safe(body: Request, surface: str, cap_field: str, cap: int) -> tuple[Re
     changes = ["a key or address taken out of the body"] * (len(safe) < len(body))
     if not cap_of(safe):
         safe = with_cap(safe, cap_field, cap)
-        changes.append(f"a cap of {cap:,} tokens added")
+        changes.append(stored("a cap of {cap:,} tokens added", cap=cap))
     # Responses stores unless it is told not to.
     if safe.get("store") or (surface == "responses" and safe.get("store") is None):
         safe["store"] = False

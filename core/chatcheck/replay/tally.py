@@ -36,8 +36,8 @@ class Tally(defaultdict[str, Lines]):
     def __init__(self) -> None:
         super().__init__(Lines)
 
-    def sentences(self, lead: str) -> list[str]:
-        return [f"{lead}, {why}: {each.count:,} ({each})" for why, each in self.items()]
+    def sentences(self, form: str) -> list[str]:
+        return [form.format(why=why, count=each.count, lines=each) for why, each in self.items()]
 
     def as_json(self) -> list[dict[str, object]]:
         return [{"reason": why, "count": x.count, "lines": x.numbers} for why, x in self.items()]
