@@ -1,6 +1,10 @@
 """The deep checks on a server that others use."""
 
+from chatcheck import probing
+from chatcheck.exchange import SURFACES
+from chatcheck.invariants import Invariant
 from chatcheck.monitoring.rounds import _selection
+from chatcheck.probing.deep.audited import AUDITED
 from chatcheck.reference import running
 from selftests.mutation.harness import KEY, SERVER_LAYERS, node, run_against, run_suite
 from selftests.outage import CutOff
@@ -70,3 +74,15 @@ def test_a_fault_that_another_check_met_and_did_not_report_is_still_found():
     assert [check.id for check in result.checks if check.outcome == "fail"] == [
         "output_arrives_as_written"
     ]
+
+
+def test_what_is_left_to_the_audits_is_what_they_hold(monkeypatch):
+    held = []
+
+    def note(laws, _):
+        held.extend([laws] if isinstance(laws, Invariant) else laws)
+
+    monkeypatch.setattr(probing, "holds", note)
+    for surface in SURFACES:
+        run_against([], [*SERVER_LAYERS, "-m", "audit"], surface)
+    assert {law.problems for law in held} == {law.problems for law in AUDITED}

@@ -44,6 +44,7 @@ def test_sampling_varies(chat):
     expect(not (same and sampling.all_alike(chat, temperature=1.8)), message, *same[:2], **found)
 
 
+@pytest.mark.sameness
 def test_temperature_zero_is_greedy(chat):
     """Temperature 0 picks the likeliest tokens. A server that takes 0 for "unset" samples at its
     default instead."""

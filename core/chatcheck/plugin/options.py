@@ -20,6 +20,7 @@ MARKERS = (
     "risky: can take a server down; runs only with --chat-risky",
     "audit: reads the exchanges of the whole run, so it goes last",
     "chain: sends many requests, one after another, so its replies are fetched first",
+    "sameness: passes on equal replies, which no batch can cause, so it is first tried in one",
     "client: stands in for a real client, which its `feature` names",
     "feature(name): exercises an optional feature, such as tools",
     "surface(*names): applies only to these of chat, responses and messages",

@@ -18,7 +18,7 @@ _NOT_FOR_REHEARSAL = {"risky", "deep", "performance", "skip", "skipif", "xfail"}
 
 def can_be_rehearsed(item: pytest.Item, *, asked: bool) -> bool:
     """Only a server check that does nothing but ask and judge. Unless `asked`, only our own."""
-    marks = {mark.name for mark in item.iter_markers()}
+    marks = _marks(item)
     if not isinstance(item, pytest.Function) or item.cls or marks & _NOT_FOR_REHEARSAL:
         return False
     if not ({"server", "needs_evidence"} <= marks and "endpoint" in item.fixturenames):
@@ -33,13 +33,14 @@ def rehearse(item: pytest.Item, fetcher: Fetcher, rank: int) -> bool:
     """Whether the check may be judged on what it got in the crowd.
 
     An inconclusive one may not, since the crowd may be why the model said something else.
+    Nor may one that looks for sameness, unless it passes.
     """
     assert isinstance(item, pytest.Function)
     try:
         keep_back(item)
         _Request(item, fetcher, rank).call(item.function)
     except Conclusion as ending:
-        return ending.outcome is not Outcome.INCONCLUSIVE
+        return ending.outcome is not Outcome.INCONCLUSIVE and "sameness" not in _marks(item)
     except NothingToFetch:
         pass
     except (Exception, pytest.skip.Exception, pytest.fail.Exception):
@@ -52,7 +53,7 @@ class _Request:
 
     def __init__(self, item: pytest.Function, fetcher: Fetcher, rank: int) -> None:
         self.node, self.config, self.session = item, item.config, item.session
-        endpoint = Rehearsing(fetcher, rank, slow=bool(item.get_closest_marker("slow")))
+        endpoint = Rehearsing(fetcher, rank, _marks(item))
         given = {"request": self, "api_client": fetcher.client, "endpoint": endpoint}
         self._values = given | (item.callspec.params if hasattr(item, "callspec") else {})
 
@@ -68,6 +69,10 @@ class _Request:
 
     def call(self, function: Callable[..., Any]) -> Any:
         return function(*map(self.getfixturevalue, inspect.signature(function).parameters))
+
+
+def _marks(item: pytest.Item) -> set[str]:
+    return {mark.name for mark in item.iter_markers()}
 
 
 def _fixtures(item: pytest.Function) -> dict[str, Callable[..., Any]]:

@@ -15,6 +15,7 @@ from chatcheck.invariants.reading import cause_of, is_answer, is_busy, is_calm, 
 from chatcheck.outcome import Conclusion, Outcome, inconclusive
 from chatcheck.probing import prompts, reach, sampling
 from chatcheck.probing.chat import Chat
+from chatcheck.probing.deep.audited import AUDITED
 from chatcheck.probing.deep.budget import Budget
 from chatcheck.probing.deep.findings import Finding, Findings, Law
 from chatcheck.probing.endpoint import Probe
@@ -26,19 +27,6 @@ Request = dict[str, Any]
 ANSWER_TOKENS = 160
 TAKES = 3
 _BY_CHANCE = [invariants.streams.chunks_share_one_time]  # the clock sets it off, not the request
-_AUDITED_TOPICS = ("errors", "streams", "envelope", "clients", "responses", "messages")
-_AUDITED = [
-    invariants.finishing.reason_is_set,
-    invariants.finishing.length_means_the_cap,
-    invariants.text.has_no_special_tokens,
-    invariants.tool_calls.follow_the_schema,
-    invariants.tool_calls.deltas_can_be_joined,
-    invariants.tool_calls.match_the_finish_reason,
-    invariants.tool_calls.are_parsed,
-    invariants.tool_calls.are_parsed_when_cut,
-    invariants.usage.adds_up,
-    invariants.usage.fits_the_text,
-]
 _MOST_TIMEOUTS = 2
 _TELLING_THOUGHT_TOKENS = 8
 
@@ -228,7 +216,7 @@ class Examiner:
         met = (found for reply in answers for found in invariants.broken_by(reply))
         lines = self.chat.endpoint.store.all("causes")
         told = {code_of(cause) for line in lines for cause in line.split("; ")}
-        return {fault.code for law, fault in met if fault.code in told or _is_audited(law)}
+        return {fault.code for law, fault in met if fault.code in told or law in AUDITED}
 
     @functools.cached_property
     def _in_any_stream(self) -> set[str]:
@@ -240,10 +228,6 @@ class Examiner:
             simplest, simplest | {"stream": True}, Law.SAME_IN_A_STREAM, "A stream"
         )
         return {finding.code for finding in found}
-
-
-def _is_audited(law: invariants.Invariant) -> bool:
-    return law in _AUDITED or law.problems.__module__.rpartition(".")[2] in _AUDITED_TOPICS
 
 
 def _gives_up(reply: Exchange) -> bool:

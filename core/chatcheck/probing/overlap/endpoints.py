@@ -1,6 +1,6 @@
 """The endpoint as a rehearsal sees it, and as the check itself sees it afterwards."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from typing import NoReturn
 
@@ -22,15 +22,16 @@ class NothingToFetch(Exception):
 
 
 class Rehearsing(Endpoint):
-    def __init__(self, fetcher: Fetcher, rank: int = 0, *, slow: bool = False) -> None:
+    def __init__(self, fetcher: Fetcher, rank: int = 0, marks: Container[str] = ()) -> None:
         super().__init__(fetcher.client, fetcher.store, [])
-        self._fetcher, self._rank, self._slow = fetcher, rank, slow
+        self._fetcher, self._rank, self._marks = fetcher, rank, marks
 
     def send(self, probe: Probe) -> Exchange:
         # Another take asks whether the server repeats itself, which it may not in a batch.
         # Only a slow check sends prompts that could use up a context that requests share.
         drops = probe.limits and probe.limits.hang_up_after
-        if probe.take or drops or (probe.patient and self._slow):
+        repeats = probe.take and "sameness" not in self._marks
+        if repeats or drops or (probe.patient and "slow" in self._marks):
             raise NeedsQuiet
         return super().send(probe)
 
