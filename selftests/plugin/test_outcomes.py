@@ -31,8 +31,8 @@ def suite(serve, tmp_path):
     url = serve().url
 
     def run(source, *arguments):
-        # Imported modules stay cached in this process, so each suite needs its own name.
-        path = tmp_path / f"test_{abs(hash((tmp_path, source)))}.py"
+        # Stored bytecode is taken for a file of the same name, size and second.
+        path = tmp_path / f"test_{abs(hash(source))}.py"
         path.write_text(HEADER + textwrap.dedent(source), encoding="utf-8")
         return run_suite(url, path, *arguments)
 
@@ -138,3 +138,13 @@ def test_namesakes_outside_the_suite_keep_their_own_verdicts(python):
     outcomes = {check["id"]: check["outcome"] for check in result["checks"]}
     assert outcomes == {"test_x.py::test_a": "fail", "test_y.py::test_a": "pass"}
     assert result["selection"]["paths"] == ["test_x.py", "test_y.py"]
+
+
+def test_a_check_s_time_includes_its_fixtures(suite):
+    source = """
+    import time
+    @pytest.fixture
+    def nap(): time.sleep(0.05)
+    def test_rested(nap): pass
+    """
+    assert suite(source)[1].checks[0].seconds >= 0.05

@@ -53,6 +53,7 @@ class Notes:
     exchanges: list[Exchange] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     conclusion: Conclusion | None = None
+    seconds: float = 0
 
 
 RUN = pytest.StashKey[Run]()

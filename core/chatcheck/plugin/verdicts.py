@@ -80,6 +80,7 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
+    notes_of(item).seconds += call.duration  # a fixture may do most of a check's work
     if call.when != "call" and report.passed:
         return report
     check = _judge(item, call, report)
@@ -109,7 +110,7 @@ def _judge(
 ) -> CheckResult:
     notes, error = notes_of(item), call.excinfo and call.excinfo.value
     check = item.stash[CHECK].model_copy()
-    check.seconds, check.details = round(call.duration, 3), notes.details
+    check.seconds, check.details = round(notes.seconds, 3), notes.details
     check.reruns = getattr(item, "execution_count", 1) - 1
     proof = notes.exchanges[-1:]
     if hasattr(report, "wasxfail") and report.skipped:
