@@ -223,6 +223,8 @@ def _is_year(text: str, number: Numeral) -> bool:
 def _same(one: Numeral, other: Numeral) -> bool:
     if one.value is None or other.value is None:
         return False
+    if one.percent == other.percent:
+        return one.value == other.value
     return one.value / (100 if one.percent else 1) == other.value / (100 if other.percent else 1)
 
 

@@ -105,6 +105,8 @@ _LATEX = [
 ]
 _VULGAR = re.compile("[¼-¾⅐-⅞]")
 _POWER = re.compile("[⁻⁰¹²³⁴-⁹]+")
+_MAY_NEED_REWRITING = re.compile(r"[^\n -~]|[\\{}$*<]| 000|  ")
+"""Each pattern of `plain_maths` needs one of these, and plain English has none."""
 
 
 class Numeral(NamedTuple):
@@ -124,6 +126,8 @@ class Numeral(NamedTuple):
 
 def plain_maths(text: str) -> str:
     """Text with LaTeX, powers and fractions in the notation that `numerals` reads."""
+    if not _MAY_NEED_REWRITING.search(text):
+        return text
     for pattern, plain in _LATEX:
         text = pattern.sub(plain, text)
     text = _VULGAR.sub(lambda m: " " + unicodedata.normalize("NFKC", m[0]).replace("⁄", "/"), text)
