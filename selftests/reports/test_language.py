@@ -121,6 +121,17 @@ def test_an_evaluation_speaks_chinese_and_stores_english(monkeypatch):
     assert not CHINESE.search(Path("r.json").read_text("utf-8") + Path("r.xml").read_text("utf-8"))
 
 
+def test_a_comparison_speaks_chinese_and_stores_english(monkeypatch):
+    monkeypatch.setenv("CHATCHECK_LANG", "zh")
+    for name, answer in [("old", "2"), ("new", "3")]:
+        Path("cases.csv").write_text(f"input,reference,output\n1+1,2,{answer}")
+        command("eval", "cases.csv", f"--json={name}.json")
+    ended = command("compare", "old.json", "new.json", "--json=r.json")
+    assert "门禁: 通过 -> 未通过" in ended.out
+    assert "1 个用例中，1 个变差，0 个变好；可能是偶然（p = 0.5）" in ended.out
+    assert not CHINESE.search(Path("r.json").read_text("utf-8"))
+
+
 def test_a_replay_speaks_chinese_and_stores_english(serve, monkeypatch):
     serve("done-missing")
     Path("log.jsonl").write_text(
@@ -128,7 +139,7 @@ def test_a_replay_speaks_chinese_and_stores_english(serve, monkeypatch):
     )
     monkeypatch.setenv("CHATCHECK_LANG", "zh")
     ended = command("replay", "log.jsonl", "--json=r.json", "--junit=r.xml", "--html=r.html")
-    for text in ["这个请求里已经没有日志的原文。"]:
+    for text in ["这个请求里已经没有日志的原文。", "日志里有 1 条请求，发送了 1 条。"]:
         assert text in ended.out
         assert text in Path("r.html").read_text("utf-8")
         assert text not in Path("r.json").read_text("utf-8") + Path("r.xml").read_text("utf-8")

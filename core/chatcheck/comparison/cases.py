@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from chatcheck.base.errors import ChatcheckError
+from chatcheck.base.language import stored
 from chatcheck.base.terminal import shorten
 from chatcheck.comparison.chance import ALPHA, p_value
 from chatcheck.comparison.details import read
@@ -56,7 +57,9 @@ def compare_evals(old: EvalReport, new: EvalReport, found: Comparison) -> list[P
     found.no_longer_exercised += dropped_cases(old, new)
     found.fixed = [_turn(pair) for pair in pairs if pair.gained]
     if old.passed != new.passed:
-        before, after = ("passed" if each.passed else "failed" for each in (old, new))
+        before, after = (
+            stored("passed") if each.passed else stored("failed") for each in (old, new)
+        )
         gate = Change(name="the gate", old=before, new=after, note="; ".join(new.problems))
         found.other_changes.append(gate)
     if pairs:
@@ -103,13 +106,25 @@ def _same_question(old: CaseResult, new: CaseResult) -> bool:
 def pass_rate(name: str, pairs: Sequence[Pair], alpha: float = ALPHA) -> Change:
     lost, gained = sum(pair.lost for pair in pairs), sum(pair.gained for pair in pairs)
     fell = p_value(lost, gained) <= alpha
-    note = f"{lost:,} lost and {gained:,} gained of {len(pairs):,} cases"
+    note = stored(
+        "{lost:,} lost and {gained:,} gained of {total:,} cases",
+        lost=lost,
+        gained=gained,
+        total=len(pairs),
+    )
     if lost != gained:
         p = p_value(max(lost, gained), min(lost, gained))
         figure = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
-        note += f"; {'more than chance' if p <= alpha else 'may be chance'} ({figure})"
+        if p <= alpha:
+            note = stored("{why}; more than chance ({p})", why=note, p=figure)
+        else:
+            note = stored("{why}; may be chance ({p})", why=note, p=figure)
     if rescored := sum(bool(pair.scored_before) for pair in pairs):
-        note += f"; both rates take the new verdict on {rescored:,} old answers"
+        note = stored(
+            "{why}; both rates take the new verdict on {count:,} old answers",
+            why=note,
+            count=rescored,
+        )
     old = 100 * fmean(pair.old.outcome == "pass" for pair in pairs)
     new = 100 * fmean(pair.new.outcome == "pass" for pair in pairs)
     return Change(name=name, old=old, new=new, unit="%", note=note, regression=fell)

@@ -31,6 +31,7 @@ def compare(
                 found.likeness = likeness_of_answers(pairs) or found.likeness
         case BenchResult() as before, BenchResult() as after:
             found.figures = compare_benches(before, after, tolerance)
+            found.likeness.reason = stored("bench does not test that")
             found.problems += excuse_the_client(found.figures, after)
             levels = [{lv.name for lv in each.levels if lv.requests} for each in (before, after)]
             found.compared = len(levels[0] & levels[1])

@@ -25,14 +25,15 @@ class Section:
 def sections(found: Comparison) -> list[Section]:
     cases = {(change.name, change.note) for change in found.lost}
     others = [change for change in found.newly_failing if (change.name, change.note) not in cases]
+    clients = [each for each in found.clients if not each.old == each.new == "not tested"]
     every = [
         Section(_("Lost cases"), _outcomes(found.lost)),
         Section(_("Newly failing"), _outcomes(others)),
         Section(_("No longer exercised"), _outcomes(found.no_longer_exercised)),
         Section(_("Fixed"), _outcomes(found.fixed)),
         Section(_("Other changes"), _outcomes(found.other_changes)),
-        Section(_("Will my client work?"), _outcomes(found.clients)),
-        Section(_("Pass rates"), found.pass_rates + found.groups),
+        Section(_("Will my client work?"), _outcomes(clients)),
+        Section(_("Pass rates"), _outcomes(found.pass_rates + found.groups)),
         Section(_("Figures"), found.figures),
         Section(_("Settings that differ"), found.settings),
         Section(_("Answers"), found.answers, side_by_side=True),
@@ -42,13 +43,13 @@ def sections(found: Comparison) -> list[Section]:
 
 def _outcomes(changes: list[Change]) -> list[Change]:
     """Changes whose values are our own words, unlike answers and settings, in translation."""
-    words = ("old", "new", "note")
-    return [
-        change.model_copy(update={name: translated(str(getattr(change, name))) for name in words})
-        if isinstance(change.old, str)
-        else change
-        for change in changes
-    ]
+    return [change.model_copy(update=_translations(change)) for change in changes]
+
+
+def _translations(change: Change) -> dict[str, str]:
+    words = {"old": change.old, "new": change.new, "note": change.note}
+    shown = {key: translated(text) for key, text in words.items() if isinstance(text, str)}
+    return shown | {"name": _("the gate") if change.name == "the gate" else change.name}
 
 
 def headline(found: Comparison) -> str:

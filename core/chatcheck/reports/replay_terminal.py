@@ -20,7 +20,7 @@ def replay_lines(result: Replay, found: Comparison | None) -> list[str]:
         else:
             described = describe_finding(check, brief=True).splitlines()
             lines += [f"{check.outcome.upper()} {check.id}", *(f"  {x}" for x in described), ""]
-    lines += result.notes
+    lines += map(translated, result.notes)
     if suite.stale_known:
         lines.append(_("Known deviations that now pass: {ids}", ids=", ".join(suite.stale_known)))
     if found:
