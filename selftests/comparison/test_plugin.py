@@ -24,7 +24,7 @@ def test_from_a_promoted_run_to_a_regression(serve):
     ended = run("def test_a(): ...", "--chat-baseline=baseline.json", "--chat-expect-change")
     assert ended.returncode == 1
     assert "monday, parrot" in ended.stdout
-    assert "REGRESSION b: pass -> missing" in ended.stdout
+    assert "REGRESSION b: pass -> missing" in ended.stdout.partition("= chatcheck =")[2]
     assert "a change was expected, but the model looks the same" in ended.stdout
     assert json.loads(Path("result.json").read_text("utf-8"))["comparison"]["regressions"] == ["b"]
     assert Path("baseline.json").read_bytes() == baseline

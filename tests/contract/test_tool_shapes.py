@@ -21,7 +21,7 @@ def answers(request, tools):
 
 def test_tool_calls_follow_the_schema(answers):
     """A call has an id of its own, a type, an offered name, and a JSON object in a string as its
-    arguments. Results are matched to calls by the id."""
+    arguments. Otherwise a client cannot run the call, or send its result back."""
     holds(tool_calls.follow_the_schema, answers)
 
 

@@ -3,6 +3,7 @@
 What only a baseline needs is imported on use, since every run and worker loads this.
 """
 
+from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -87,7 +88,10 @@ def _narrowing(config: pytest.Config) -> list[str]:
     return options
 
 
-def pytest_terminal_summary(terminalreporter: Any) -> None:
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_terminal_summary(terminalreporter: Any) -> Generator[None, None, None]:
+    """After the findings, since a regression alone may be why the run fails."""
+    yield
     if found := terminalreporter.config.stash.get(COMPARISON, None):
         from chatcheck.reports.changes_terminal import comparison_lines
 

@@ -25,9 +25,9 @@ def pytest_collection_modifyitems(
         # A run has the checks of chat and of its own surface, and those that it asks for by name.
         named = " ".join(config.args)
         wanted = {"chat", run.result.endpoint.surface}
-        items[:] = [
-            item for item in items if wanted & set(_surfaces(item)) or item.path.name in named
-        ]
+        kept = {x: bool(wanted & set(_surfaces(x))) or x.path.name in named for x in items}
+        config.hook.pytest_deselected(items=[item for item in items if not kept[item]])
+        items[:] = filter(kept.get, items)
     collected = list(items)
     names = Counter(map(_name, items))
     for item in items:
