@@ -19,7 +19,8 @@ def run(name):
 
 
 if __name__ == "__main__":
-    with multiprocessing.Pool() as pool:
+    # A run mostly waits for the reference endpoint.
+    with multiprocessing.Pool(3 * multiprocessing.cpu_count()) as pool:
         for name, result in pool.imap(run, sys.argv[2:] or REPORTS):
             worst = result.findings[:1]
             print(name, *([f"{c.outcome}: {c.cause}" for c in worst] or ["MISSED"]), REPORTS[name])
