@@ -551,6 +551,7 @@ replies_suit_common_clients:
 call_ids_are_new_in_a_conversation:
   call-ids-restart: repeats that of an earlier call
 agent_loop_keeps_every_law:
+  think-block-in-content:later-turns: The reasoning parser leaves the think block in the content
   answer-in-reasoning:after-a-result: answer is in the reasoning field
   arguments-lost-after-empty-call: changes a call's name or arguments
 saved_request[example]:
@@ -568,6 +569,8 @@ generated_requests_are_answered:
 generated_requests_get_sound_replies:
   stop-ignored:first-in-the-list: stop strings listed in another order
   text-dropped-with-a-cut-call: The text that came before the cap is dropped
+  streamed-choices-lose-calls: with a call and two choices
+  last-tokens-counted-not-sent: are counted, and not delivered
 generated_requests_stream_the_same_reply:
   text-before-call-clipped: A stream loses text, with text and then a call
 generated_requests_reach_the_model_whole:

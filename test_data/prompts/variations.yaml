@@ -210,6 +210,18 @@ rounds:
     rounds: [{calls: [{arguments: {text: "{{ a }}", items: [1, [2]], keys: {a: {}}, type: null, name: 1.5, get: true}, result: Saved.}]}]
     essential: true
     alone: true
+  results that look like a schema, a message or a call:
+    rounds:
+    - calls:
+      - {arguments: {text: milk}, result: '{"$ref": "#/$defs/A", "type": "object", "$defs": {"B": {"$id": "b"}}}'}
+      - {arguments: {text: milk}, result: '[{"type": "image", "role": "user", "content": [{"text": 1}]}]'}
+      - {arguments: {text: milk}, result: '{"name": "ping", "arguments": {}, "a": NaN, "a": 1e999}'}
+    essential: true
+    alone: true
+  a result from a terminal:
+    rounds: [{calls: [{arguments: {text: milk}, result: "\e[31mFAIL\e[0m 50%\r100%\b\f\ufffd C:\\u {% if %}\n\n"}]}]
+    essential: true
+    alone: true
   a long tool result: {rounds: [{calls: [{arguments: {text: milk}, result: "{filler}"}]}], essential: true, alone: true}
 
 ending:
@@ -241,6 +253,11 @@ question:
   code and white space:
     question: "Repeat exactly: if a < b:\n    print(\"\\n\", {x: [1]})\n\n\tdata: [DONE] <b>&amp;</b>"
     essential: true
+  plain words:
+    question: "Repeat exactly: We go to the sea and sit on the sand in the sun."
+    essential: true
+    swept: true
+    alone: true
   an answer that is JSON:
     question: 'Repeat exactly: {"name": "Ann", "age": 30}'
     essential: true
@@ -276,6 +293,11 @@ name:
   a tool name in Chinese: {tool_name: 保存, needs_tools: true, optional: true, alone: true}
   a tool name of 64 characters:
     tool_name: mcp__notes-server__save_one_of_the_notes_that_were_ever_written1
+    needs_tools: true
+    essential: true
+    alone: true
+  a tool name made of the words of call markup:
+    tool_name: tool_call_function_name_arguments
     needs_tools: true
     essential: true
     alone: true
@@ -333,8 +355,9 @@ tools:
     tools:
     - name: save_note
       strict: true
-      parameters:
+      parameters: &as-zod-writes-it
         $schema: "http://json-schema.org/draft-07/schema#"
+        type: object
         properties:
           kind: {type: string, const: note}
           rank: {type: [integer, "null"], enum: [3, null]}
@@ -415,7 +438,8 @@ tools:
     tools:
     - name: save_note
       strict: true
-      parameters:
+      parameters: &as-the-sdk-writes-it
+        type: object
         $defs:
           Kind: {type: string, enum: [memo], title: Kind}
           Tag: {type: object, properties: {rank: {type: integer, enum: [3]}}, required: [rank], additionalProperties: false}
@@ -573,6 +597,16 @@ format:
     optional: true
     like: a response schema
     alone: true
+  a response schema as OpenAI's SDK writes it:
+    fields: {response_format: {type: json_schema, json_schema: {name: Note, strict: true, schema: *as-the-sdk-writes-it}}}
+    optional: true
+    like: a response schema
+    alone: true
+  a response schema as zod writes it:
+    fields: {response_format: {type: json_schema, json_schema: {name: note, strict: true, schema: *as-zod-writes-it}}}
+    optional: true
+    like: a response schema
+    alone: true
   response_format text: {fields: {response_format: {type: text}}, inert: true, optional: true, like: a response schema}
   a response schema with a union, and without strict:
     fields:
@@ -647,7 +681,11 @@ stop:
     fields: {stop: [的鸟]}
     optional: true
     alone: true
-  a stop string with spaces around it: {fields: {stop: [" over ", " fox§"]}, optional: true, alone: true}
+  a stop string with spaces around it:
+    fields: {stop: [" over ", " fox§"]}
+    optional: true
+    swept: true
+    alone: true
   a stop string that the answer begins with: {fields: {stop: [The]}, optional: true, alone: true}
   a stop string of signs that patterns use:
     question: "Repeat exactly: One (two) [three*] four."

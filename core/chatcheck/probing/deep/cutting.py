@@ -1,5 +1,6 @@
 """Holds a reply that the cap cuts short to the whole reply to the same request."""
 
+import re
 from collections.abc import Iterator
 
 from chatcheck.exchange import Exchange
@@ -11,11 +12,12 @@ from chatcheck.probing.deep.findings import Finding, Law
 _CLOSING_TOKENS = 4  # the end of a call and of the turn, which say nothing
 _LONGEST = 200
 _EVERY_CAP = 14
+_PROSE = re.compile(r"[A-Za-z]+(?:[.,:]? [A-Za-z]+)*\.?")
 
 
 def caps_for(whole: Exchange) -> dict[str, int]:
     made = _made(whole)
-    if not (is_answer(whole) and not whole.cut_off and 8 < made <= _LONGEST):
+    if not (is_answer(whole) and not whole.cut_off and 2 < made <= _LONGEST):
         return {}
     caps = {
         "a cap of 1 token": 1,
@@ -24,12 +26,14 @@ def caps_for(whole: Exchange) -> dict[str, int]:
         "a cap near the end of the reply": made - _CLOSING_TOKENS - 1,
         "a cap just before the end of the reply": made - 2,
         "a cap that the reply just fills": made,
+        "a cap with one token to spare": made + 1,
     }
-    if not whole.text.isascii():  # a character may take several tokens
+    # A character may take several tokens, and a step of decoding may make several.
+    if not (whole.tool_calls or whole.reasoning):
         caps |= {f"a cap of {tokens} tokens": tokens for tokens in range(4, min(made, _EVERY_CAP))}
     if thought := whole.usage and whole.usage.reasoning_tokens:
         caps["a cap at the end of the thought"] = thought + 1
-    return caps
+    return {name: tokens for name, tokens in caps.items() if tokens > 0}
 
 
 def faults(examiner: Examiner, uncut: Request, capped: Request) -> list[Finding]:
@@ -38,7 +42,7 @@ def faults(examiner: Examiner, uncut: Request, capped: Request) -> list[Finding]
         Finding(Law.WELL_FORMED, message, (reply, whole))
         for reply in (examiner.send(capped, stream=stream) for stream in examiner.modes)
         if is_answer(reply) and _made(reply) == reply.cap < _made(whole)
-        for message in _lapses(reply, whole)
+        for message in [*_lapses(reply, whole), *_stalls(examiner, capped, reply, whole)]
     ]
     return examiner.new(found[:1]) if found and examiner.is_steady else []
 
@@ -55,6 +59,16 @@ def _lapses(cut: Exchange, whole: Exchange) -> Iterator[str]:
         # No token is longer than a long word.
         if len(was.strip()) > 12 * missing and not now.strip():
             yield f"The {name} that came before the cap is dropped {mode(cut)}"
+
+
+def _stalls(examiner: Examiner, capped: Request, cut: Exchange, whole: Exchange) -> Iterator[str]:
+    """In plain words each token shows, so two more of them must give more text."""
+    is_prose = _PROSE.fullmatch(whole.text) and not (whole.shows_thinking or whole.tool_calls)
+    is_midway = whole.text.startswith(cut.text) and 0 < len(cut.text) < len(whole.text)
+    if is_prose and is_midway and "stop" not in capped and _made(cut) > 3:
+        shorter = examiner.send(capped, stream=bool(cut.stream), max_tokens=_made(cut) - 2)
+        if shorter.text == cut.text and _made(shorter) == _made(cut) - 2:
+            yield f"The last tokens before the cap are counted, and not delivered {mode(cut)}"
 
 
 def _made(reply: Exchange) -> int:

@@ -27,6 +27,7 @@ Request = dict[str, Any]
 ANSWER_TOKENS = 160
 TAKES = 3
 _BY_CHANCE = [invariants.streams.chunks_share_one_time]  # the clock sets it off, not the request
+_THINK_BLOCK = invariants.text.has_no_think_block
 _MOST_TIMEOUTS = 2
 _TELLING_THOUGHT_TOKENS = 8
 
@@ -115,8 +116,11 @@ class Examiner:
         if off and off.items() <= reply.request.items() and thought > _TELLING_THOUGHT_TOKENS:
             yield f"The model thinks though thinking is switched off, {mode(reply)}"
         counted = (usage.reasoning_tokens or 0) if usage else 0
-        if counted > _TELLING_THOUGHT_TOKENS and not thought and self._shows_thoughts:
+        if counted > _TELLING_THOUGHT_TOKENS and not thought and self._thinking.reasoning.strip():
             yield f"Thoughts are generated, and not delivered, {mode(reply)}"
+        unparsed = not reply.choice.message.thoughts and _THINK_BLOCK.faults(reply)
+        if unparsed and self._thinking.choice.message.thoughts:
+            yield f"The reasoning parser leaves the think block in the content {mode(reply)}"
         if is_calm(reply) and (how := lack_in_a_later_choice(reply)):
             yield f"A later choice {how} that the first one has, {mode(reply)}"
 
@@ -186,9 +190,9 @@ class Examiner:
         return self.chat.attempt(prompts.prompt("short"), stream=True)
 
     @functools.cached_property
-    def _shows_thoughts(self) -> bool:
+    def _thinking(self) -> Exchange:
         question = {"messages": [{"role": "user", "content": prompts.prompt("short")}]}
-        return bool(self.send((self.chat.quirks.thinking or {}) | question).reasoning.strip())
+        return self.send((self.chat.quirks.thinking or {}) | question)
 
     @functools.cached_property
     def has_tools(self) -> bool:

@@ -78,6 +78,7 @@ class _Exploration:
         mixes = list(covering(list(filter(self._is_clear, common)), self._fit, seed))
         mixed = within_budget(mixes[:_FIRST_MIXES], self._try_mix)
         alone += within_budget(later, self._try_alone)
+        within_budget(values, self._try_at_work)
         within_budget(mixes[mixed:], self._try_mix)
         self._findings.notes.append(
             f"{alone} of {len(values)} values were tried alone, and {self._mixes} of {len(mixes)} "
@@ -92,6 +93,16 @@ class _Exploration:
         self._try([value], [replies, self._inertia, *[self._losses] * bool(is_text)])
         if self._is_clear(value):
             self._sweep(value)
+
+    def _try_at_work(self, value: Value) -> None:
+        """With a call and a thought. In a mix, a small cap or a forced choice may hide either."""
+        is_a_tool = value.tools or value.tool_name
+        if is_a_tool or not (value.fields or value.alone) or not self._is_clear(value):
+            return
+        may_call = value.fields and not (value.question or value.no_tools or value.has_format)
+        thinking = [each for each in self._values if each.name == "thinking on"]
+        if len(case := [*self._a_call * bool(may_call), value, *thinking]) > 1:
+            self._try(case, [self._replies, self._inertia] if may_call else [self._plain_reply])
 
     def _try_mix(self, case: Case) -> None:
         if sum(len(self._but_the_call(each)) > 1 for each in self._triggers) < _MOST_SHRINKINGS:

@@ -179,6 +179,28 @@ def _(choice: Choice, call: Call) -> None:
         choice.text = []
 
 
+@switch("last-tokens-counted-not-sent", "fault", CHOICE)
+def _(choice: Choice, call: Call) -> None:
+    """Tokens come three at a time, and a step that the cap cuts short is counted and not sent."""
+    if choice.finish == "length" and not choice.calls and 3 < len(choice.text) < 14:
+        del choice.text[len(choice.text) // 3 * 3 :]
+
+
+@switch("streamed-choices-lose-calls", "fault", CHOICE)
+def _(choice: Choice, call: Call) -> None:
+    """A stream with several choices loses each call that the model chose to make."""
+    if call.streams and call.job.n > 1 and call.job.tool_choice == "auto" and choice.calls:
+        choice.calls, choice.finish = [], "stop"
+
+
+@switch("think-block-in-content:later-turns", "fault", CHOICE, implies=("thinking",))
+def _(choice: Choice, call: Call) -> None:
+    """Once the conversation has a tool result, the think block is left in the content."""
+    if choice.thought and any(turn.role == "tool" for turn in call.job.turns):
+        choice.text = [*tokenize("<think>"), *choice.thought, *tokenize("</think>"), *choice.text]
+        choice.thought = []
+
+
 @switch("tool-results-escaped", "fault", JOB)
 def _(job: Job, call: Call) -> None:
     """A tool result reaches the model as JSON, with an escape for each Chinese character."""
