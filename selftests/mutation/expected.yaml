@@ -468,6 +468,7 @@ max_tokens_at_the_limit_is_accepted:
   large-cap-500: HTTP 500
 max_tokens_past_the_limit_is_no_server_error:
   client-error-as-500:cap: HTTP 500
+  cap-past-the-context-gives-nothing: gets an empty answer
 prompt_over_the_context_is_refused[one_message]:
   silent-truncation: truncated silently
   client-error-as-500:context: HTTP 500
@@ -557,6 +558,7 @@ agent_loop_keeps_every_law:
 saved_request[example]:
   paragraph-separator-fails: HTTP 500
 output_arrives_as_written:
+  opening-bracket-lost: with an answer that begins with a tag
   argument-entities-decoded: with HTML entities in an argument
   nested-strings-quoted: with a list of one string in an argument
   answer-backslashes-doubled: arrives changed
@@ -579,6 +581,7 @@ generated_requests_reach_the_model_whole:
 generated_fields_take_nothing_away:
   schema-suppresses-tools: loses a call
 answer_is_sound_after_a_long_prompt:
+  stream-cut-silently:full-context: as the answer fills the context
   gibberish-after-a-long-prompt: gibberish, after a long prompt
 long_answer_is_sound_to_its_end:
   stream-cut-silently:long: in a long answer

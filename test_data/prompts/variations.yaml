@@ -661,6 +661,24 @@ format:
     optional: true
     risky: true
     alone: true
+  a response schema with allOf, and properties beside a oneOf:
+    fields:
+      response_format:
+        type: json_schema
+        json_schema:
+          name: note
+          schema:
+            type: object
+            properties:
+              rank: {allOf: [{type: integer}, {enum: [41]}]}
+              note:
+                type: object
+                properties: {kind: {const: memo}}
+                required: [kind]
+                oneOf: [{type: object, properties: {done: {const: true}}, required: [done]}]
+            required: [rank, note]
+    optional: true
+    alone: true
   a response schema that is a list:
     fields:
       response_format:

@@ -65,6 +65,8 @@ def test_max_tokens_past_the_limit_is_no_server_error(chat, chat_settings):
     memory."""
     caps = {"past the limit": chat_settings.output_limit + 1, "of a billion": 10**9, "of -1": -1}
     question = quick_question(chat)
-    expect_no_crash(
-        {f"max_tokens {name}": chat.invalid(question, max_tokens=cap) for name, cap in caps.items()}
-    )
+    replies = {f"max_tokens {name}": chat.invalid(question, max_tokens=caps[name]) for name in caps}
+    expect_no_crash(replies)
+    for name, reply in list(replies.items())[:2] if chat.short().text.strip() else []:
+        empty = reply.ok and reply.cut_off and not (reply.text or reply.shows_thinking)
+        expect(not empty, f"{name} gets an empty answer", reply, expected="HTTP 400, or an answer")

@@ -1,5 +1,6 @@
 """What the deep checks may spend. Tokens are a hard limit, and time ends only their searches."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from chatcheck.exchange import Exchange
 from chatcheck.outcome import skip
 from chatcheck.probing.store import Store
 from chatcheck.settings import Settings
+
+_OUTPUT_SHARE = 0.13  # output tokens cost the most, and long thoughts would spend many
 
 
 class Cost(NamedTuple):
@@ -19,7 +22,8 @@ class Cost(NamedTuple):
 class Budget:
     def __init__(self, settings: Settings, store: Store, note_cut: Callable[[str], None]) -> None:
         self._store, self._note_cut = store, note_cut
-        self._most = Cost(settings.deep_token_budget, settings.deep_time_budget or float("inf"))
+        tokens = settings.deep_token_budget
+        self._most = Cost(tokens, settings.deep_time_budget or math.inf, _OUTPUT_SHARE * tokens)
         self._paid = dict[float, Cost](store.all("spent"))
         self.spent = Cost(*map(sum, zip(*self._paid.values(), strict=True)))
         self.ended_by = ""
@@ -40,17 +44,19 @@ class Budget:
 
     def after(self, share: float) -> Cost:
         """The limit of a search that starts now, and may use this share of the budget."""
-        tokens, seconds, _ = self.spent
-        return Cost(tokens + share * self._most.tokens, seconds + share * self._most.seconds)
+        tokens = self.spent.tokens + share * self._most.tokens
+        return Cost(tokens, self.spent.seconds + share * self._most.seconds, math.inf)
 
     def all_but(self, tokens: int, output_tokens: int) -> Cost:
         """The limit of a search that leaves this much for later checks, at the pace so far."""
-        pace = self.spent.seconds / max(self.spent.output_tokens, 1)
-        seconds = min(output_tokens * pace, self._most.seconds / 2)
-        return Cost(self._most.tokens - tokens, self._most.seconds - seconds)
+        most, pace = self._most, self.spent.seconds / max(self.spent.output_tokens, 1)
+        # About half of their output is asked for in batches, which are quick.
+        seconds = min(pace * output_tokens, most.seconds) / 2
+        output = min(output_tokens, most.output_tokens / 4)
+        return Cost(most.tokens - tokens, most.seconds - seconds, most.output_tokens - output)
 
     def is_past(self, limit: Cost) -> bool:
-        if self.spent.tokens > limit.tokens:
+        if self.spent.tokens > limit.tokens or self.spent.output_tokens > limit.output_tokens:
             self.ended_by = "DEEP_TOKEN_BUDGET"
         elif self.spent.seconds > limit.seconds:
             self.ended_by = "DEEP_TIME_BUDGET"

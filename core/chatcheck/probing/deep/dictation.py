@@ -64,8 +64,14 @@ class _Dictation:
             self._in_an_answer(f"an answer with {' and '.join(names)}", fields)
 
     def _in_an_answer(self, place: str, fields: Request) -> None:
-        def ask(text: str) -> Request:
+        def order(text: str) -> Request:
             return fields | {"messages": prompts.echo(text), "answer_tokens": _room_for(text)}
+
+        def ask(text: str) -> Request:
+            """If the model repeats the order too, it gets none, or no answer would begin right."""
+            heard = self._examiner.send(order(_sentence([_HARMLESS]))).text
+            bare = {"messages": [{"role": "user", "content": text}]}
+            return order(text) | (bare if heard.startswith(prompts.prompt("repeat")) else {})
 
         def inspect(group: list[Passage]) -> list[Finding]:
             request = ask(_sentence(group))

@@ -19,12 +19,14 @@ from chatcheck.probing.delivery import Arrival
 
 _PROMPT_WORDS = (5_000, 18_000)
 _OTHER_PROBES_TOKENS = 28_000
-_OUTPUT_TOKENS = 4_000
+_OUTPUT_TOKENS = 7_500
 _ECHO_TOKENS = 16
 _TOO_SLOW = "The server is too slow for this size; raise LONG_TIMEOUT"
 _LONG_TOKENS = 1_200
 _SLOW_SECONDS = 45  # a plain reply would take as long again
 _COUNT = "Count from 1 to 2000, with a space after each number and no other words: 1 2 3 4 5"
+_COUNT_BRIEFLY = "Count from 1 to 2000."
+_SPARE_CHUNKS = 200
 _CROWD_TOKENS = 64
 _TAIL = "They wait there all day, and nobody in the town knows why they came or when they will go."
 
@@ -81,7 +83,29 @@ def after_a_long_prompt(examiner: Examiner) -> Findings:
             if found:
                 findings.found.append(dataclasses.replace(found[0], trigger="after a long prompt"))
                 break
+            if words == fitting:
+                findings.found += _filling_the_context(examiner, reply)
     return findings
+
+
+def _filling_the_context(examiner: Examiner, nearly_full: Exchange) -> list[Finding]:
+    """With no cap, it is the context that ends the answer. Some servers shift it and go on."""
+    question = {"role": "user", "content": _COUNT_BRIEFLY}
+    request = {"messages": [nearly_full.request["messages"][0], question]}
+    reply = _without_a_cap(examiner, request, examiner.chat.quirks.room + _SPARE_CHUNKS)
+    found = examiner.faults_in(reply)[:1] if reply else []
+    return [dataclasses.replace(each, trigger="as the answer fills the context") for each in found]
+
+
+def _without_a_cap(examiner: Examiner, request: Request, chunks: int) -> Exchange | None:
+    """A stream that ends by itself within so many chunks. We hang up on a longer one."""
+    if not (examiner.streams and examiner.chat.can_express(max_tokens=...)):
+        return None
+    settings = examiner.chat.client.settings
+    limits = Limits(settings.long_seconds, settings.request_timeout, hang_up_after=chunks)
+    probe = dataclasses.replace(examiner.probe(request, max_tokens=..., stream=True), limits=limits)
+    reply = examiner.budget.pay_for(examiner.chat.endpoint.send(probe))
+    return None if reply.trouble is Trouble.ABANDONED or reply.refused else reply
 
 
 def through_a_long_answer(examiner: Examiner) -> Findings:
@@ -101,15 +125,9 @@ def through_a_long_answer(examiner: Examiner) -> Findings:
         found = examiner.faults_in(capped) if is_slow else examiner.in_both_modes(request)
         whole = capped if is_slow else examiner.send(request)
         found, made = found or _early_end(whole, cap), _made(whole)
-        if not found and examiner.streams and examiner.chat.can_express(max_tokens=...):
-            probe = examiner.probe(request, max_tokens=..., stream=True)
-            chunks = max(cap // 4, int(cap * _SLOW_SECONDS / capped.seconds)) if is_slow else cap
-            limits = Limits(settings.long_seconds, settings.request_timeout, hang_up_after=chunks)
-            reply = examiner.budget.pay_for(
-                examiner.chat.endpoint.send(dataclasses.replace(probe, limits=limits))
-            )
-            if reply.trouble is not Trouble.ABANDONED and not reply.refused:
-                found = examiner.faults_in(reply) or _early_end(reply, made)
+        chunks = max(cap // 4, int(cap * _SLOW_SECONDS / capped.seconds)) if is_slow else cap
+        if not found and (reply := _without_a_cap(examiner, request, chunks)):
+            found = examiner.faults_in(reply) or _early_end(reply, made)
         findings.found += [
             dataclasses.replace(each, trigger="in a long answer") for each in found[:1]
         ]

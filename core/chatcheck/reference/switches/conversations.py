@@ -227,3 +227,25 @@ def _(choice: Choice, call: Call) -> None:
 def _replaced(tokens: list[Token], old: str, new: str) -> list[Token]:
     text = spell(tokens)
     return tokenize(text.replace(old, new)) if old in text else tokens
+
+
+@switch("stream-cut-silently:full-context", "fault", CHUNKS)
+def _(chunks: Iterator[Json], call: Call) -> Iterator[Json]:
+    """A stream whose answer fills the context has no finish_reason."""
+    for chunk in chunks:
+        if call.job.cap or all(each["finish_reason"] != "length" for each in chunk["choices"]):
+            yield chunk
+
+
+@switch("cap-past-the-context-gives-nothing", "fault", JOB)
+def _(job: Job, call: Call) -> None:
+    """A cap that doesn't fit the context gets HTTP 200 and an empty answer."""
+    if job.cap and job.prompt_tokens < job.context < job.prompt_tokens + job.cap:
+        job.cap = 0
+
+
+@switch("opening-bracket-lost", "fault", CHOICE)
+def _(choice: Choice, call: Call) -> None:
+    """A streamed answer loses its first character if that is `<`."""
+    if call.streams and spell(choice.text).startswith("<"):
+        choice.text = tokenize(spell(choice.text)[1:])
