@@ -40,7 +40,7 @@ def main(arguments: list[str]) -> int:
         print(f"Could not set up {VENV}: {error}", file=sys.stderr)
         return 2
     # Self-tests mostly wait for servers, so more workers than cores pay.
-    workers = ["-n", "4", "--dist", "worksteal"] if selftests else []
+    workers = ["-n", "6", "--dist", "worksteal"] if selftests else []
     settings = ["-c", str(ROOT / ("selftests" if selftests else "") / "pytest.ini")]
     return subprocess.call([str(PYTHON), "-m", "pytest", *settings, *workers, *arguments], cwd=ROOT)
 
