@@ -1,5 +1,6 @@
 """Whole runs against sound servers, however odd. matrix.py runs each switch alone."""
 
+import itertools
 from pathlib import Path
 
 import pytest
@@ -112,6 +113,19 @@ def test_no_stop_verdict_rests_on_how_the_output_happened_to_vary(requests_befor
             APIClient(api_base_url=server.url, api_key=KEY).chat("a b c d e f g h i")
         result = run_suite(server.url, ROOT / "tests/contract/test_stop.py")[1]
     assert findings(result) == {}
+
+
+@pytest.mark.parametrize(("texts", "outcome"), [("aabcdefghi", "fail"), ("abaacabaaa", "pass")])
+def test_a_chance_repeat_is_no_proof_that_top_p_works(start_stub, texts, outcome):
+    narrowed, free = itertools.cycle(texts), itertools.count()
+
+    def respond(request):
+        if not (request.body and request.json.get("temperature")):
+            return said("Hi.")
+        return said(next(narrowed) if "top_p" in request.json else str(next(free)))
+
+    [check] = run_suite(start_stub(respond).url, node("top_p_narrows_sampling"))[1].checks
+    assert check.outcome == outcome
 
 
 def test_a_refusal_of_our_own_default_is_not_blamed_on_the_check():

@@ -25,8 +25,8 @@ pytestmark = server_checks("contract")
 
 
 def expect_repeats(chat, message, control, judge=expect, **fields):
-    """Five samples must not all differ, on a server that is steady with the `control` fields."""
-    if different := sampling.all_different(chat, **fields):
+    """Samples must be mostly one text, on a server that is steady with the `control` fields."""
+    if different := sampling.scattered(chat, **fields):
         sampling.require_steadiness(chat, **control)
     texts = [reply.text for reply in different]
     judge(not different, message, *different[:2], expected="mostly one text", actual=texts)

@@ -1,5 +1,6 @@
 """Repeated samples. Real servers vary even at temperature 0, so no verdict rests on one pair."""
 
+from collections import Counter
 from typing import Any
 
 from chatcheck.exchange import Exchange
@@ -31,10 +32,25 @@ def all_alike(chat: Chat, **fields: Any) -> list[Exchange]:
 
 def all_different(chat: Chat, **fields: Any) -> list[Exchange]:
     """Five samples if no two are the same, or an empty list as soon as two are."""
+    return _unless_repeated(chat, fields, times=2, takes=TAKES)
+
+
+def scattered(chat: Chat, **fields: Any) -> list[Exchange]:
+    """The different ones among ten samples, or an empty list as soon as four are the same.
+
+    Two free samples are often the same by chance, so a pair is no sign of greedy decoding.
+    """
+    return _unless_repeated(chat, fields, times=4, takes=2 * TAKES)
+
+
+def _unless_repeated(chat: Chat, fields: dict[str, Any], times: int, takes: int) -> list[Exchange]:
     samples: dict[str, Exchange] = {}
-    for take in range(TAKES):
-        reply = sample(chat, take=take, **fields)
-        if samples.setdefault(output(reply), reply) is not reply:
+    counts = Counter[str]()
+    for take in range(takes):
+        text = output(reply := sample(chat, take=take, **fields))
+        samples.setdefault(text, reply)
+        counts[text] += 1
+        if counts[text] == times:
             return []
     return list(samples.values())
 
