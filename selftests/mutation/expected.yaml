@@ -419,6 +419,8 @@ invalid_messages_are_refused[an_object]:
   client-error-as-500:messages-object: HTTP 500
 malformed_json_is_refused:
   client-error-as-500:malformed-json: HTTP 500
+unlabelled_body_is_no_server_error:
+  client-error-as-500:content-type: "labelled as a form: HTTP 500"
 wrong_types_are_no_server_error:
   client-error-as-500:wrong-type: HTTP 500
 broken_tool_history_is_no_server_error:
@@ -455,6 +457,8 @@ out_of_range_is_refused[frequency_penalty]:
   out-of-range-accepted: "of 10: accepted"
 non_finite_numbers_are_no_server_error:
   bad-input-kills-server: stopped answering
+unknown_token_is_no_server_error:
+  bad-input-kills-server:token-id: stopped answering
 bad_schema_is_no_server_error:
   bad-input-kills-server:invalid-schema: stopped answering
   client-error-as-500:schema: HTTP 500
@@ -588,6 +592,7 @@ long_answer_is_sound_to_its_end:
   default-cap-hidden: A hidden limit
 answers_are_sound_in_a_crowd:
   gibberish-in-a-crowd: with many requests in flight
+  thought-spilt-in-a-crowd: Thoughts arrive as the answer
 fields_stay_with_their_own_request:
   batch-shares-a-temperature: beside a request with a high temperature
 seeded_choices_are_sampled_apart:

@@ -311,7 +311,7 @@ tools:
       parameters:
         additionalProperties: false
         properties:
-          text: {type: string, description: The note., enum: ["  two words, \"quoted\" \\n\n\t窗 🪟 <b>{x}</b>\n"]}
+          text: {type: string, description: The note., enum: ["  two words, \"quoted\" \\n\n\t窗 🪟 <b>{x}} [</b>\n"]}
           code: {type: string, enum: ["007"]}
           flag: {type: string, enum: ["true"]}
           json: {type: string, enum: ['{"a": [1]}']}

@@ -68,6 +68,19 @@ def test_non_finite_numbers_are_no_server_error(chat):
     chat.endpoint.require_alive()
 
 
+@pytest.mark.risky
+@pytest.mark.feature("logit_bias")
+@report("vllm-project/vllm/pull/16529")
+def test_unknown_token_is_no_server_error(chat):
+    """A logit_bias for a token that the model lacks never gets 5xx. Clients keep the ids of another
+    model, and the engine uses them as an index."""
+    chat.given("Hi", max_tokens=2, logit_bias={"1500": 1})
+    ids = {"beyond the vocabulary": "9999999", "with a negative id": "-9999999"}
+    replies = {which: chat.invalid("Hi", logit_bias={id_: 1}) for which, id_ in ids.items()}
+    expect_no_crash({f"A logit_bias for a token {which}": r for which, r in replies.items()})
+    chat.endpoint.require_alive()
+
+
 BAD_FIELDS = {
     "An invalid schema": {"type": "sonnet"},
     "A schema with a dangling $ref": {"$ref": "#/$defs/missing"},

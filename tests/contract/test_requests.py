@@ -1,3 +1,5 @@
+import dataclasses
+
 import pytest
 
 from chatcheck.outcome import (
@@ -37,6 +39,15 @@ def test_malformed_json_is_refused(endpoint, chat_settings):
     bodies = {"Malformed JSON": b'{"model": "x", "messages": [', "A JSON array for a body": b"[]"}
     url = chat_settings.chat_url
     expect_refusal({name: endpoint.http("POST", url, body) for name, body in bodies.items()})
+
+
+@pytest.mark.slow
+@report("vllm-project/vllm/issues/11171")
+def test_unlabelled_body_is_no_server_error(chat):
+    """JSON that is labelled as a form never gets 5xx. A plain `curl -d` sends it so."""
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    probe = dataclasses.replace(chat.probe("Hi", max_tokens=2), headers=form, valid=False)
+    expect_no_crash({"JSON that is labelled as a form": chat.endpoint.send(probe)}, firewall=True)
 
 
 def test_wrong_types_are_no_server_error(chat):

@@ -28,6 +28,7 @@ _COUNT = "Count from 1 to 2000, with a space after each number and no other word
 _COUNT_BRIEFLY = "Count from 1 to 2000."
 _SPARE_CHUNKS = 200
 _CROWD_TOKENS = 64
+_TELLING_CHARACTERS = 12
 _TAIL = "They wait there all day, and nobody in the town knows why they came or when they will go."
 
 
@@ -174,6 +175,9 @@ def in_a_crowd(examiner: Examiner) -> Findings:
                 and _echoes(alone, guest)
             ):
                 return found[:1]
+            opens_oddly = reply.reasoning and reply.text.strip()[:8] not in guest.sentence
+            if opens_oddly and (found := _spilt_thought(examiner, request, reply)):
+                return found
         return []
 
     with examiner.gathering() as findings:
@@ -182,6 +186,18 @@ def in_a_crowd(examiner: Examiner) -> Findings:
                 dataclasses.replace(finding, trigger="with many requests in flight")
             )
     return findings
+
+
+def _spilt_thought(examiner: Examiner, request: Request, reply: Exchange) -> list[Finding]:
+    """Streams that share one parser end each other's thoughts."""
+    alone = examiner.send(request)
+    whole, thought, text = (
+        "".join(x.split()) for x in (alone.reasoning, reply.reasoning, reply.text)
+    )
+    if len(whole) - len(thought) >= _TELLING_CHARACTERS and (thought + text).startswith(whole):
+        message = "Thoughts arrive as the answer"
+        return [Finding(Law.WELL_FORMED, message, (reply, alone), reply.text)]
+    return []
 
 
 def _window(chat: Chat) -> int:
@@ -203,6 +219,7 @@ def _crowd_request(examiner: Examiner, guest: crowd.Guest, number: int) -> Reque
         {"response_format": prompts.json_schema("note", schema)},
         {"logprobs": True, "top_logprobs": 2},
         {"stream": False, "stop": ["§"], "seed": 7},
+        *[examiner.chat.quirks.thinking or {}] * examiner.can_think,
     ]
     variant = variants[number // 2 % len(variants)]
     return mode | echo | (variant if examiner.chat.can_express(**variant) else {})

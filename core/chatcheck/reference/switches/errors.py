@@ -139,6 +139,13 @@ def _(error: ApiError, call: Call) -> ApiError | None:
     return None
 
 
+@switch("client-error-as-500:content-type", "fault", JOB)
+def _(job: Job, call: Call) -> None:
+    """A body that is not labelled as JSON gets 500."""
+    if "json" not in call.headers.get("content-type", ""):
+        raise crash()
+
+
 @switch("client-error-as-500:role-missing", "fault", ERROR)
 def _(error: ApiError, call: Call) -> ApiError | None:
     """A message with no role gets 500."""

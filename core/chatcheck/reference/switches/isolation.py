@@ -12,7 +12,7 @@ from chatcheck.reference.parrot import Draft
 from chatcheck.reference.seams import CHUNKS, DRAFT, ERROR, JOB, REQUEST, USAGE
 from chatcheck.reference.switches.registry import switch
 from chatcheck.reference.switches.shared import crash, die, format_asked, hang, is_prose
-from chatcheck.reference.tokenizer import Token, token, tokenize
+from chatcheck.reference.tokenizer import VOCABULARY_SIZE, Token, token, tokenize
 
 _SHARED_PREFIX = 32  # characters that two prompts have in common before the cache is used
 
@@ -140,6 +140,13 @@ def _(error: ApiError, call: Call) -> None:
         die(call)
 
 
+@switch("bad-input-kills-server:token-id", "fault", JOB, risky=True)
+def _(job: Job, call: Call) -> None:
+    """A logit_bias for a token beyond the vocabulary kills the server."""
+    if max(job.sampling.logit_bias, default=0) >= VOCABULARY_SIZE:
+        die(call)
+
+
 @switch("valid-feature-kills-server", "fault", JOB)
 def _(job: Job, call: Call) -> None:
     """json_object kills the server."""
@@ -193,3 +200,11 @@ def _(usage: Json, call: Call) -> None:
             call.site.generated_tokens += tokens - call.generated_tokens
 
         call.cleanup.callback(count_the_rest)
+
+
+@switch("thought-spilt-in-a-crowd", "fault", DRAFT, implies=("thinking",))
+def _(draft: Draft, call: Call) -> None:
+    """Beside other requests, the second half of a thought is taken for the answer."""
+    if draft.thought and is_prose(draft, call) and len(_batch(call, call.job)) > 1:
+        half = len(draft.thought) // 2
+        draft.thought, draft.text = draft.thought[:half], draft.thought[half:] + draft.text
