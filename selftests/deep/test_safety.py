@@ -1,11 +1,14 @@
 """The deep checks on a server that others use."""
 
-from chatcheck import probing
+from chatcheck import APIClient, probing
 from chatcheck.exchange import SURFACES
 from chatcheck.invariants import Invariant
 from chatcheck.monitoring.rounds import _selection
 from chatcheck.probing.deep.audited import AUDITED
+from chatcheck.probing.deep.budget import Budget
+from chatcheck.probing.store import MemoryStore
 from chatcheck.reference import running
+from chatcheck.settings import Settings
 from selftests.mutation.harness import KEY, SERVER_LAYERS, node, run_against, run_suite
 from selftests.outage import CutOff
 
@@ -86,3 +89,14 @@ def test_what_is_left_to_the_audits_is_what_they_hold(monkeypatch):
     for surface in SURFACES:
         run_against([], [*SERVER_LAYERS, "-m", "audit"], surface)
     assert {law.problems for law in held} == {law.problems for law in AUDITED}
+
+
+def test_the_output_of_shrinking_ends_no_search():
+    budget = Budget(Settings(deep_token_budget=1000), MemoryStore(), print)
+    limit = budget.all_but(0, 0)
+    with running() as server, APIClient(api_base_url=server.url) as client:
+        with budget.shrinking():
+            budget.pay_for(client.chat("Count from 1 to 200", max_tokens=150))
+        assert not budget.is_past(limit)
+        budget.pay_for(client.chat("Count from 1 to 200", max_tokens=150))
+    assert budget.is_past(limit)

@@ -102,7 +102,9 @@ class _Loop:
         def shown_by(request: Request) -> Finding | None:
             return next((each for each in self._faults(request) if each.code == finding.code), None)
 
-        return shown_by(shrink(self._requests[finding.code], shown_by, _SHRINKING_TRIES)) or finding
+        with self._examiner.budget.shrinking():
+            smallest = shrink(self._requests[finding.code], shown_by, _SHRINKING_TRIES)
+        return shown_by(smallest) or finding
 
     def _ask(self, prompt: Prompt) -> Exchange:
         """By the model's own choice if it will. Otherwise the next call is forced."""

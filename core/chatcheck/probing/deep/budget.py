@@ -1,7 +1,8 @@
 """What the deep checks may spend. Tokens are a hard limit, and time ends only their searches."""
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from chatcheck.base.language import stored
@@ -26,6 +27,7 @@ class Budget:
         self._most = Cost(tokens, settings.deep_time_budget or math.inf, _OUTPUT_SHARE * tokens)
         self._paid = dict[float, Cost](store.all("spent"))
         self.spent = Cost(*map(sum, zip(*self._paid.values(), strict=True)))
+        self._is_shrinking = False
         self.ended_by = ""
         """The setting that has ended a search."""
 
@@ -37,10 +39,20 @@ class Budget:
         """A reply is paid for once. The time of one that had company says nothing of the pace."""
         if reply.started not in self._paid:
             cost = _cost_of(reply)
+            cost = cost._replace(output_tokens=0) if self._is_shrinking else cost
             cost = self._paid[reply.started] = cost if alone else Cost(cost.tokens)
             self.spent = Cost(*map(sum, zip(self.spent, cost, strict=True)))
             self._store.put("spent", repr(reply.started), (reply.started, cost))
         return reply
+
+    @contextlib.contextmanager
+    def shrinking(self) -> Iterator[None]:
+        """The limit on output is for sound servers. Under it, one fault would end the search."""
+        self._is_shrinking = True
+        try:
+            yield
+        finally:
+            self._is_shrinking = False
 
     def after(self, share: float) -> Cost:
         """The limit of a search that starts now, and may use this share of the budget."""

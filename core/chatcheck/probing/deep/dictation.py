@@ -140,7 +140,8 @@ class _Dictation:
             found = inspect(fewer) if fewer else []
             return next((each for each in found if each.code == finding.code), None)
 
-        trigger = minimal(group, shown_by, _SHRINKING_TRIES)
+        with self._examiner.budget.shrinking():
+            trigger = minimal(group, shown_by, _SHRINKING_TRIES)
         self._passages = [each for each in self._passages if each not in trigger]
         words = f"with {' and '.join(each.name for each in trigger)} in {place}"
         return dataclasses.replace(shown_by(trigger) or finding, trigger=words)

@@ -180,7 +180,8 @@ class _Exploration:
         def shown_by(smaller: Case) -> Finding | None:
             return next((each for each in inspect(smaller) if each.code == finding.code), None)
 
-        trigger = minimal(case, shown_by, _SHRINKING_TRIES)
+        with self._examiner.budget.shrinking():
+            trigger = minimal(case, shown_by, _SHRINKING_TRIES)
         finding = shown_by(trigger) or finding
         if trigger and (finding.is_refusal or finding.outcome is Outcome.FAIL):
             self._triggers.append(trigger)
