@@ -171,3 +171,10 @@ def test_a_stored_exchange_reads_as_it_did_and_holds_no_key(serve, stream):
     assert (stored.body, stored.text, stored.curl()) == (sent.body, "你好𠮷", sent.curl())
     assert "\n" not in sent.to_record()
     assert "0123456789abcdef" not in leaky.to_record()
+
+
+def test_a_system_prompt_joins_a_system_message_in_parts():
+    parts = [{"type": "text", "text": text} for text in ("One.", "Two.")]
+    client = APIClient(api_base_url="http://127.0.0.1:9", system_prompt="Ours.")
+    [system] = client.with_system_prompt([{"role": "system", "content": parts}])
+    assert system["content"] == "Ours.\n\nOne.\n\nTwo."

@@ -217,8 +217,9 @@ class APIClient:
         messages = as_messages(prompt)
         if not (configured := self.settings.system_prompt):
             return messages
-        own = [messages.pop(0)["content"]] if messages[0]["role"] == "system" else []
-        return [{"role": "system", "content": "\n\n".join([configured, *own])}, *messages]
+        own = messages.pop(0)["content"] if messages[0]["role"] == "system" else []
+        texts = [own] if isinstance(own, str) else [part.get("text", "") for part in own or []]
+        return [{"role": "system", "content": "\n\n".join([configured, *texts])}, *messages]
 
     def _only_model(self) -> str:
         """For a client that has had no preflight."""

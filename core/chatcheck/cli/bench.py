@@ -162,10 +162,8 @@ def _read_prompts(path: Path) -> list[Messages]:
         conversations = ([{"role": "user", "content": line}] for line in lines if line)
     else:
         from chatcheck.evaluation import read_cases
-        from chatcheck.evaluation.case import with_plain_system
 
-        asked = (case.messages() for case in read_cases(path) if case.input.strip())
-        conversations = map(with_plain_system, asked)
+        conversations = (case.messages() for case in read_cases(path) if case.input.strip())
     prompts = list(islice(conversations, _MOST_PROMPTS + 1))
     if not 0 < len(prompts) <= _MOST_PROMPTS:
         raise ChatcheckError(f"{path}: should hold from 1 to {_MOST_PROMPTS:,} prompts")

@@ -24,7 +24,9 @@ app = new_app()
 
 @app.command()
 def compare_results(
-    old: Annotated[Path, typer.Argument(help="The baseline: a result of run, eval or bench.")],
+    old: Annotated[
+        Path, typer.Argument(help="The baseline: a result of run, eval, bench or replay.")
+    ],
     new: Annotated[Path, typer.Argument(help="A later result of the same command.")],
     expect_change: Annotated[
         bool, typer.Option("--expect-change", help="Fail if the model looks the same.")

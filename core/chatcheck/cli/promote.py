@@ -22,7 +22,7 @@ app = new_app()
 
 @app.command()
 def promote(
-    result: Annotated[Path, typer.Argument(help="A result of run, eval or bench.")],
+    result: Annotated[Path, typer.Argument(help="A result of run, eval, bench or replay.")],
     to: Annotated[Path, typer.Option(help="The baseline's file.")] = Path("baseline.json"),
 ) -> None:
     """Make a result the baseline. Nothing else ever writes one."""

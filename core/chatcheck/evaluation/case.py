@@ -86,13 +86,6 @@ class Message(BaseModel):
         return {"role": self.role, "content": self.content} | self.model_dump(exclude_none=True)
 
 
-def with_plain_system(messages: list[Json]) -> list[Json]:
-    """A configured system prompt can only be joined to text, and not to parts."""
-    return [
-        m | {"content": text_in(m["content"])} if m["role"] == "system" else m for m in messages
-    ]
-
-
 class ExpectedCall(BaseModel, extra="forbid"):
     """With neither `arguments` nor `including`, any arguments will do."""
 

@@ -6,7 +6,7 @@ from typing import Any
 from chatcheck.api_client import APIClient, Prompt, RequestFailed, as_messages
 from chatcheck.api_client.agent import run_agent
 from chatcheck.base.errors import ChatcheckError
-from chatcheck.evaluation.case import EvalCase, Json, with_plain_system
+from chatcheck.evaluation.case import EvalCase, Json
 from chatcheck.evaluation.scoring import ends_in_a_loop, known_sum
 from chatcheck.exchange import Exchange
 from chatcheck.validators import Answer
@@ -32,8 +32,6 @@ class Replies:
         """The answer under a case's cap and tools. With results for those, it runs as a loop."""
         results, paid = case.tool_results or {}, list[Answer]()
         sent: list[Prompt] = []
-        if self._client.settings.system_prompt:
-            messages = with_plain_system(messages)
 
         def ask(so_far: Prompt) -> Exchange:
             sent.append(so_far)
