@@ -17,6 +17,7 @@ SCRIPTED = {"vllm": ("qwen3", "hermes"), "vllm-qwen3.5": ("qwen3_5_think", "qwen
 _SCRIPTS = Path(__file__).resolve().parent
 _ON_A_CPU = {
     "VLLM_NO_USAGE_STATS": "1",
+    "VLLM_ENABLE_RESPONSES_API_STORE": "1",  # so that stored responses are tested
     "DO_NOT_TRACK": "1",
     "HF_HUB_OFFLINE": "1",
     "VLLM_HOST_IP": HOST,
