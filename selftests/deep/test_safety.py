@@ -1,5 +1,7 @@
 """The deep checks on a server that others use."""
 
+import pytest
+
 from chatcheck import APIClient, probing
 from chatcheck.exchange import SURFACES
 from chatcheck.invariants import Invariant
@@ -100,3 +102,17 @@ def test_the_output_of_shrinking_ends_no_search():
         assert not budget.is_past(limit)
         budget.pay_for(client.chat("Count from 1 to 200", max_tokens=150))
     assert budget.is_past(limit)
+
+
+@pytest.mark.parametrize(
+    ("fault", "check_id"),
+    [
+        ("gibberish-after-a-long-prompt", "answer_is_sound_after_a_long_prompt"),
+        ("default-cap-hidden", "long_answer_is_sound_to_its_end"),
+        ("gibberish-in-a-crowd", "answers_are_sound_in_a_crowd"),
+    ],
+)
+def test_a_warning_about_every_reply_hides_no_fault_at_size(fault, check_id):
+    [check] = run_against(["role-on-every-chunk", fault], [node(check_id)]).checks
+    assert check.outcome == "fail"
+    assert "role" not in check.cause

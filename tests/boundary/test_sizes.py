@@ -25,7 +25,7 @@ def test_long_answer_is_sound_to_its_end(examiner, attach):
 def test_answers_are_sound_in_a_crowd(examiner, attach):
     """What the model says alone, it says with 32 requests in flight. Large batches take other
     kernels, and parsers may share their state."""
-    judge(deep.sizes.in_a_crowd(examiner), attach)
+    judge(deep.in_a_crowd(examiner), attach)
 
 
 @report("jjang-ai/vmlx/issues/234")

@@ -3,6 +3,7 @@
 from chatcheck.probing.deep import sizes
 from chatcheck.probing.deep.agent_loop import run_agent_loops
 from chatcheck.probing.deep.budget import Budget
+from chatcheck.probing.deep.crowding import in_a_crowd
 from chatcheck.probing.deep.dictation import dictate
 from chatcheck.probing.deep.examiner import Examiner
 from chatcheck.probing.deep.exploration import explore
@@ -17,6 +18,7 @@ __all__ = [
     "beside_other_requests",
     "dictate",
     "explore",
+    "in_a_crowd",
     "run_agent_loops",
     "sizes",
 ]

@@ -6,15 +6,13 @@ import re
 from chatcheck.api_client.transport import Limits
 from chatcheck.exchange import Exchange, Trouble
 from chatcheck.invariants import symptoms
-from chatcheck.invariants.reading import is_busy
+from chatcheck.invariants.reading import is_answer
 from chatcheck.outcome import require
 from chatcheck.probing import context, crowd, prompts, reach
 from chatcheck.probing.chat import Chat
 from chatcheck.probing.deep.budget import Cost
 from chatcheck.probing.deep.examiner import Examiner, Request
 from chatcheck.probing.deep.findings import Finding, Findings, Law
-from chatcheck.probing.deep.passages import schema_of
-from chatcheck.probing.deep.variations import tool
 from chatcheck.probing.delivery import Arrival
 
 _PROMPT_WORDS = (5_000, 18_000)
@@ -27,9 +25,6 @@ _SLOW_SECONDS = 45  # a plain reply would take as long again
 _COUNT = "Count from 1 to 2000, with a space after each number and no other words: 1 2 3 4 5"
 _COUNT_BRIEFLY = "Count from 1 to 2000."
 _SPARE_CHUNKS = 200
-_CROWD_TOKENS = 64
-_TELLING_CHARACTERS = 12
-_TAIL = "They wait there all day, and nobody in the town knows why they came or when they will go."
 
 
 def limit_for_searches(examiner: Examiner) -> Cost:
@@ -40,8 +35,18 @@ def limit_for_searches(examiner: Examiner) -> Cost:
     return examiner.budget.all_but(tokens, _OUTPUT_TOKENS)
 
 
+def pass_over_faults_of_any_size(examiner: Examiner) -> None:
+    """They have checks of their own, and here they would hide a fault that only size brings."""
+    small = {"messages": crowd.guests(1)[0].prompt, "answer_tokens": crowd.ANSWER_TOKENS}
+    for stream in examiner.modes:
+        reply = examiner.send(small, stream=stream)
+        if is_answer(reply):
+            examiner.reported.update(finding.code for finding in examiner.faults_in(reply))
+
+
 def after_a_long_prompt(examiner: Examiner) -> Findings:
     """A sentence is repeated after ever more filler."""
+    pass_over_faults_of_any_size(examiner)
     chat, guests = examiner.chat, crowd.guests(2)
 
     def echo(guest: crowd.Guest, words: int) -> Request:
@@ -56,7 +61,7 @@ def after_a_long_prompt(examiner: Examiner) -> Findings:
         }
 
     require(
-        all(_echoes(examiner.send(echo(g, 15)), g) for g in guests), "The model repeats no sentence"
+        all(echoes(examiner.send(echo(g, 15)), g) for g in guests), "The model repeats no sentence"
     )
     short, longer = (reach.prompt_tokens(examiner.send(echo(guests[0], n))) for n in (15, 165))
     room = _window(chat) - chat.quirks.room - short - 2 * _ECHO_TOKENS
@@ -77,8 +82,8 @@ def after_a_long_prompt(examiner: Examiner) -> Findings:
             found = examiner.faults_in(reply)
             if (
                 not found
-                and _is_garbled(reply, guests[0])
-                and _is_garbled(examiner.send(echo(guests[1], words)), guests[1])
+                and is_garbled(reply, guests[0])
+                and is_garbled(examiner.send(echo(guests[1], words)), guests[1])
             ):
                 found = [Finding(Law.WELL_FORMED, "The answer is gibberish", (reply,), reply.text)]
             if found:
@@ -111,6 +116,7 @@ def _without_a_cap(examiner: Examiner, request: Request, chunks: int) -> Exchang
 
 def through_a_long_answer(examiner: Examiner) -> Findings:
     """With a cap, plain and streamed, and then in a stream with no cap, which we cut off."""
+    pass_over_faults_of_any_size(examiner)
     settings = examiner.chat.client.settings
     cap = min(_LONG_TOKENS, settings.output_limit, (settings.context_size or 2**31) * 2 // 3)
     request = {"messages": [{"role": "user", "content": _COUNT}], "max_tokens": cap}
@@ -137,92 +143,11 @@ def through_a_long_answer(examiner: Examiner) -> Findings:
     return findings
 
 
-def in_a_crowd(examiner: Examiner) -> Findings:
-    """Each repeats a sentence: as text, in a call or in JSON, and with other fields and modes."""
-    count = examiner.chat.client.settings.max_in_flight
-    guests = [guest for _ in range(count) for guest in crowd.guests(count)][:count]
-    requests = [_crowd_request(examiner, guest, number) for number, guest in enumerate(guests)]
-    examiner.budget.afford(count * 400)
-    require(_echoes(examiner.send(requests[0]), guests[0]), "The model repeats no sentence")
-
-    def spoilt(take: int) -> list[Finding]:
-        probes = [
-            examiner.probe(request, take=("crowd", take, n)) for n, request in enumerate(requests)
-        ]
-        replies = examiner.send_at_once(probes)
-        served = [reply for reply in replies if not is_busy(reply)]
-        require(len(served) > 1, "The server turns concurrent requests away, which it may")
-        overlap = max(
-            sum(r.started <= each.started < r.started + r.seconds for r in served)
-            for each in served
-        )
-        findings.notes = [f"{overlap} requests were in flight at once."]
-        for guest, request, reply in zip(guests, requests, replies, strict=True):
-            # The last in a slow server's queue may wait for too long.
-            found = [] if reply.trouble is Trouble.TIMEOUT else examiner.faults_in(reply)
-            if not found and reply.ok and _is_garbled(reply, guest):
-                found = [
-                    Finding(
-                        Law.WELL_FORMED,
-                        "The answer is gibberish, or another's",
-                        (reply,),
-                        reply.text,
-                    )
-                ]
-            if (
-                found
-                and not examiner.faults_in(alone := examiner.send(request))
-                and _echoes(alone, guest)
-            ):
-                return found[:1]
-            opens_oddly = reply.reasoning and reply.text.strip()[:8] not in guest.sentence
-            if opens_oddly and (found := _spilt_thought(examiner, request, reply)):
-                return found
-        return []
-
-    with examiner.gathering() as findings:
-        for finding in spoilt(0) and spoilt(1):
-            findings.found.append(
-                dataclasses.replace(finding, trigger="with many requests in flight")
-            )
-    return findings
-
-
-def _spilt_thought(examiner: Examiner, request: Request, reply: Exchange) -> list[Finding]:
-    """Streams that share one parser end each other's thoughts."""
-    alone = examiner.send(request)
-    whole, thought, text = (
-        "".join(x.split()) for x in (alone.reasoning, reply.reasoning, reply.text)
-    )
-    if len(whole) - len(thought) >= _TELLING_CHARACTERS and (thought + text).startswith(whole):
-        message = "Thoughts arrive as the answer"
-        return [Finding(Law.WELL_FORMED, message, (reply, alone), reply.text)]
-    return []
-
-
 def _window(chat: Chat) -> int:
     """A server that doesn't state its window shows it by refusing, or by truncating."""
     if not chat.client.settings.context_size and (long := context.overflow(chat)).truncated:
         return reach.prompt_tokens(long.reply)
     return context.window(chat)
-
-
-def _crowd_request(examiner: Examiner, guest: crowd.Guest, number: int) -> Request:
-    """A batch that mixes kinds of request takes paths that a batch of one kind never does."""
-    schema, mode = schema_of({"text": guest.sentence}), {"stream": examiner.streams}
-    echo = {"messages": prompts.echo(f"{guest.sentence} {_TAIL}"), "answer_tokens": _CROWD_TOKENS}
-    if number % 2 and examiner.has_tools:
-        question = [{"role": "user", "content": "Call save_note."}]
-        return mode | {"messages": question, "tools": [tool("save_note", schema)]}
-    variants: list[Request] = [
-        {},
-        {"response_format": prompts.json_schema("note", schema)},
-        {"logprobs": True, "top_logprobs": 2},
-        {"stream": False, "stop": ["§"], "seed": 7},
-        *[examiner.chat.quirks.thinking or {}] * examiner.can_think,
-    ]
-    variant = variants[number // 2 % len(variants)]
-    return mode | echo | (variant if examiner.chat.can_express(**variant) else {})
 
 
 def _said(reply: Exchange) -> str:
@@ -231,11 +156,11 @@ def _said(reply: Exchange) -> str:
     ).lower()
 
 
-def _echoes(reply: Exchange, guest: crowd.Guest) -> bool:
+def echoes(reply: Exchange, guest: crowd.Guest) -> bool:
     return guest.mark in _said(reply)
 
 
-def _is_garbled(reply: Exchange, guest: crowd.Guest) -> bool:
+def is_garbled(reply: Exchange, guest: crowd.Guest) -> bool:
     """Whether under half of the sentence's longer words came, and not for want of room."""
     words = re.findall(r"\w{4,}", guest.sentence.lower())
     only_thought = reply.cut_off and reply.shows_thinking and not reply.text
