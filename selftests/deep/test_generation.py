@@ -4,6 +4,10 @@ import itertools
 
 import pytest
 
+from chatcheck.exchange import Exchange
+from chatcheck.outcome import Outcome
+from chatcheck.probing.deep.findings import Finding, Law
+from chatcheck.probing.deep.grading import grade
 from chatcheck.probing.deep.slots import padded, slots_of
 from chatcheck.probing.deep.variations import covering, load_values, request_of
 from chatcheck.reference.validation import Dialect, validate
@@ -36,3 +40,15 @@ def test_padding_a_slot_changes_that_slot_alone():
         for slot in slots_of(request):
             assert str(padded(request, [slot], " PADDING")).count("PADDING") == 1
         assert "PADDING" not in str(request)
+
+
+@pytest.mark.parametrize(
+    ("names", "outcome"),
+    [(["a cap of 9 tokens", "thinking on"], None), (["two choices", "thinking on"], "warn")],
+)
+def test_a_small_cap_may_be_refused_beside_anything(names, outcome):
+    refusal = Exchange("POST", "", {}, b"{}", 400)
+    finding = Finding(Law.ANSWERED, "Refused", (refusal,), outcome=Outcome.WARN)
+    trigger = [next(value for value in load_values() if value.name == name) for name in names]
+    graded = grade(finding, trigger, trigger, set())
+    assert (graded and graded.outcome) == outcome

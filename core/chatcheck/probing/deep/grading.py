@@ -33,9 +33,9 @@ def _is_owed(trigger: Case, alone: Case, taken: Container[str]) -> bool:
 
 
 def _is_a_stated_limit(finding: Finding, alone: Case) -> bool:
-    if not (finding.is_refusal and alone and alone[-1].optional):
-        return False
-    return len(alone) == 1 or alone[-1].dimension == "cap"
+    """A small cap may rightly be refused beside anything, such as a budget for thoughts."""
+    has_small_cap = any(each.dimension == "cap" and "max_tokens" in each.fields for each in alone)
+    return finding.is_refusal and (has_small_cap or (len(alone) == 1 and alone[0].optional))
 
 
 def _has_its_own_check(finding: Finding, alone: Case) -> bool:
