@@ -8,6 +8,7 @@ import pytest
 
 from chatcheck.exchange import Exchange
 from chatcheck.invariants import finishing, logprobs, structured
+from chatcheck.invariants.comparing import difference_between
 from chatcheck.probing import warmth
 
 
@@ -57,3 +58,13 @@ def test_a_cap_inside_a_bounded_gap_is_no_runaway(tabs, faults):
     message = {"role": "assistant", "content": '{"tags": [\n' + "\t" * tabs}
     reply = exchange({"response_format": {"type": "json_object"}}, {"message": message})
     assert len(structured.format_is_enforced.faults(reply)) == faults
+
+
+@pytest.mark.parametrize(("counted", "differs"), [(None, False), (18, False), (0, True)])
+def test_a_stream_may_leave_out_the_count_of_thoughts(counted, differs):
+    def reply(thought):
+        usage = {"prompt_tokens": 5, "completion_tokens": 20, "total_tokens": 25}
+        details = {"completion_tokens_details": {"reasoning_tokens": thought}}
+        return exchange({}, {}, usage=usage | details)
+
+    assert bool(difference_between(reply(18), reply(counted), exact=True)[0]) == differs

@@ -28,7 +28,8 @@ def difference_between(control: Exchange, other: Exchange, *, exact: bool) -> tu
         if abs(made[0] - made[1]) > len(control.reply.choices):
             return "counts other completion_tokens", made
         thought = counts[0].reasoning_tokens, counts[1].reasoning_tokens
-        if thought[0] and abs(thought[0] - (thought[1] or 0)) > _TAG_TOKENS:
+        # This count is optional, so a stream may leave it out.
+        if thought[0] and thought[1] is not None and abs(thought[0] - thought[1]) > _TAG_TOKENS:
             return "counts other reasoning_tokens", thought
     return "", None
 
