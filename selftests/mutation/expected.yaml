@@ -723,6 +723,8 @@ responses_input_may_be_a_string:
   responses-string-input-dropped: A string as `input` never reaches
 responses_history_needs_no_ids:
   responses-history-rejected: "no `id` or `status`, fails: HTTP 422"
+responses_typed_message_reaches_the_model[user]:
+  responses-typed-user-dropped: user item of the type `message` never reaches
 responses_typed_message_reaches_the_model[system]:
   responses-typed-system-dropped: system item of the type `message` never reaches
 previous_response_is_remembered:

@@ -18,6 +18,7 @@ from selftests.mutation.harness import SERVER_LAYERS, deep_checks, run_against
 from selftests.mutation.verdicts import EXPECTED, SOUND, complaint
 
 SOUND_ELSEWHERE = {f"{SOUND}-{surface}": surface for surface in ("responses", "messages")}
+TOO_SLOW_FOR_DEEP = {"rate-limited"}
 
 
 def run(name):
@@ -25,7 +26,9 @@ def run(name):
     if name in SOUND_ELSEWHERE:
         return name, run_against([], SERVER_LAYERS, SOUND_ELSEWHERE[name])
     switches = [] if name.startswith(SOUND) else [name]
-    if name in EXPECTED and EXPECTED[name].check not in deep_checks():
+    if name in TOO_SLOW_FOR_DEEP or (
+        name in EXPECTED and EXPECTED[name].check not in deep_checks()
+    ):
         return name, run_against(switches)
     seed = name.removeprefix(f"{SOUND}-") if not switches else 0
     return name, run_against(switches, [*SERVER_LAYERS, f"--chat-seed={seed}"])

@@ -175,12 +175,22 @@ def _(sent: Json, call: Call) -> None:
         sent["input"] = ""
 
 
+def _empty_typed_messages(sent: Json, role: str) -> None:
+    for item in listed(sent, "input"):
+        if (item.get("type"), item.get("role")) == ("message", role):
+            item["content"] = ""
+
+
 @switch("responses-typed-system-dropped", "fault", SENT)
 def _(sent: Json, call: Call) -> None:
     """A system message that spells out its type never reaches the model."""
-    for item in listed(sent, "input"):
-        if (item.get("type"), item.get("role")) == ("message", "system"):
-            item["content"] = ""
+    _empty_typed_messages(sent, "system")
+
+
+@switch("responses-typed-user-dropped", "fault", SENT)
+def _(sent: Json, call: Call) -> None:
+    """A user's message that spells out its type never reaches the model."""
+    _empty_typed_messages(sent, "user")
 
 
 @switch("responses-instructions-inherited", "fault", SENT)
