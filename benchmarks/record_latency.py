@@ -6,7 +6,6 @@ Rounds with and without it take turns. The server is that of load_accuracy.py, i
 import asyncio
 import multiprocessing
 import random
-import signal
 import subprocess
 import sys
 import tempfile
@@ -63,7 +62,7 @@ def main() -> None:
                 each = (sum(process.cpu_times()[:2]) - at_the_start) / len(ways[direct])
                 print(f"CPU for a stream of {TOKENS} tokens: {each * 1000:.1f} ms")
             finally:
-                recorder.send_signal(signal.SIGINT)
+                recorder.terminate()
                 print(recorder.communicate()[0].splitlines()[-1])
     without, through = (quantiles(times, n=100) for times in ways.values())
     for p in (50, 90, 99):
