@@ -25,7 +25,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -46,6 +46,8 @@ NAMES = [
     "llama.cpp-b9222",
     "llama.cpp-b5649",
     "llama.cpp-media",
+    "smollm3",
+    "smollm3-mended",
     "ollama-media",
     "transformers",
     "nginx",
@@ -55,6 +57,17 @@ NAMES = [
 MODEL = "smollm2"
 CONTEXT_TOKENS = 2048
 DEFAULT_CACHE = Path.home() / ".cache" / "chatcheck"
+
+_STOCK_TURN = r"""{{- content.lstrip("\n") + "<|im_end|>\n" -}}"""
+_TURN_WITH_CALLS = r"""{{- content.lstrip("\n") -}}
+{%- for call in message.tool_calls or [] -%}
+    {%- set arguments = call.function.arguments -%}
+    {{- "\n" if content or not loop.first else "" -}}
+    {{- '<tool_call>\n{"name": "' + call.function.name + '", "arguments": ' -}}
+    {{- arguments if arguments is string else arguments | tojson -}}
+    {{- "}\n</tool_call>" -}}
+{%- endfor -%}
+{{- "<|im_end|>\n" -}}"""
 
 # nginx forwards a chunked reply chunk by chunk, whatever proxy_buffering says. It holds back one
 # that ends with the connection, which is what the inner hop sends to an HTTP/1.0 request.
@@ -134,6 +147,8 @@ def running(
         starting = _ollama_media(cache, port, arguments)
     elif name == "llama.cpp-media":
         starting = _llama_cpp_media(cache, port, arguments)
+    elif name.startswith("smollm3"):
+        starting = _smollm3(cache, port, arguments, mended=name.endswith("mended"))
     elif name == "transformers":
         starting = _transformers(cache, port, arguments, python)
     elif name.startswith("nginx"):
@@ -191,18 +206,47 @@ def _ollama(cache: Path, port: int, arguments: Sequence[str]) -> Iterator[Server
         yield Server(port, pid)
 
 
-@contextmanager
-def _llama_cpp(cache: Path, port: int, arguments: Sequence[str], build: str) -> Iterator[Server]:
-    program = downloads.conda_program(cache, build, "llama-server")
+def _llama_cpp(
+    cache: Path, port: int, arguments: Sequence[str], build: str
+) -> AbstractContextManager[Server]:
     weights = _ollama_home(cache) / "model.gguf"
+    flags = ["--model", str(weights), "--ctx-size", str(CONTEXT_TOKENS), *arguments]
+    return llama_server(cache, flags, port=port, build=build)
+
+
+@contextmanager
+def llama_server(
+    cache: Path,
+    flags: Sequence[str],
+    *,
+    port: int = 0,
+    build: str = "llama.cpp-b9222",
+    model: str = MODEL,
+    fast: bool = False,
+) -> Iterator[Server]:
+    program = downloads.conda_program(cache, build, "llama-server")
     port, key = free_port(port), _new_key()
     command: list[str | Path] = [
-        *(program, "--model", weights, "--alias", MODEL, "--host", HOST, "--port", str(port)),
-        *("--ctx-size", str(CONTEXT_TOKENS), "--threads", "1", "--offline", "--jinja"),
-        *("--api-key", key, *arguments),
+        *(program, "--alias", model, "--host", HOST, "--port", str(port)),
+        *("--threads", "1", "--offline", "--jinja", "--api-key", key, *flags),
     ]
-    with serving(command, port, "/health") as pid:
-        yield Server(port, pid, api_key=key)
+    env = os.environ | (downloads.fast_kernels(cache) if fast else {})
+    with serving(command, port, "/health", env) as pid:
+        yield Server(port, pid, model, key)
+
+
+@contextmanager
+def _smollm3(cache: Path, port: int, arguments: Sequence[str], mended: bool) -> Iterator[Server]:
+    """A real reasoning model. Its stock template leaves earlier calls out of the prompt."""
+    flags = ["--model", str(downloads.reasoning_gguf(cache)), "--ctx-size", "8192", *arguments]
+    with tempfile.TemporaryDirectory() as folder:
+        if mended:
+            stock = (downloads.reasoning_weights(cache) / "chat_template.jinja").read_text("utf-8")
+            template = Path(folder, "mended.jinja")
+            template.write_text(stock.replace(_STOCK_TURN, _TURN_WITH_CALLS), "utf-8")
+            flags += ["--chat-template-file", str(template)]
+        with llama_server(cache, flags, port=port, model="smollm3", fast=True) as server:
+            yield server
 
 
 @contextmanager

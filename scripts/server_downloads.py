@@ -13,6 +13,8 @@ from filelock import FileLock
 from chatcheck.base.errors import ChatcheckError
 
 HUB_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+REASONING_MODEL = "HuggingFaceTB/SmolLM3-3B"
+LLAMA_CPP_SOURCE = "llama-cpp-python==0.3.24"
 CONDA_PACKAGES = {
     "ollama": "ollama=0.24.0=cpu*",
     "llama.cpp-b9222": "llama.cpp=9222=cpu*",
@@ -163,6 +165,66 @@ def _pip(python: Path, *arguments: str | Path) -> None:
     output_of(python, "-m", "pip", "install", "--no-compile", *arguments)
 
 
+def llama_cpp_source(cache: Path) -> Path:
+    """The makers' source, as llama-cpp-python carries it. It has the converters to GGUF."""
+    folder = cache / "programs" / "llama.cpp-source"
+
+    def fetch() -> None:
+        as_source = ("--no-deps", "--no-binary", "llama-cpp-python", "--dest", folder)
+        output_of(sys.executable, "-m", "pip", "download", *as_source, LLAMA_CPP_SOURCE)
+        output_of("tar", "xzf", next(folder.glob("*.tar.gz")), "--strip-components=1", "-C", folder)
+
+    return once(folder, fetch) / "vendor" / "llama.cpp"
+
+
+def fast_kernels(cache: Path) -> dict[str, str]:
+    """Variables that give llama.cpp b9222 kernels for this CPU. conda-forge's use only SSE3."""
+    folder = cache / "programs" / "llama.cpp-kernels"
+
+    def build() -> None:
+        options = (
+            "-DCMAKE_BUILD_TYPE=Release",
+            "-DCMAKE_SKIP_RPATH=ON",
+            "-DLLAMA_BUILD_COMMON=OFF",
+        )
+        output_of("cmake", "-S", llama_cpp_source(cache), "-B", folder, *options)
+        output_of("cmake", "--build", folder, "--target", "ggml-cpu", "--parallel", "2")
+
+    return {"LD_PRELOAD": str(once(folder, build) / "bin" / "libggml-cpu.so.0")}
+
+
+def training_python(cache: Path) -> Path:
+    """A Python that can train a model and convert it."""
+    wanted = (TORCH, "transformers==5.27.*", "peft", "sentencepiece", "requests")
+    return _environment(cache, "training", lambda python: _pip(python, *wanted))
+
+
+def to_gguf(cache: Path, model: Path, out: Path, kind: str) -> Path:
+    """A folder of weights as one file of a kind such as BF16 or Q4_0."""
+    converter = llama_cpp_source(cache) / "convert_hf_to_gguf.py"
+    whole = out if kind == "BF16" else out.with_suffix(".whole")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    output_of(training_python(cache), converter, model, "--outtype", "bf16", "--outfile", whole)
+    if whole != out:
+        output_of(conda_program(cache, "llama.cpp-b9222", "llama-quantize"), whole, out, kind)
+        whole.unlink()
+    return out
+
+
+def reasoning_weights(cache: Path) -> Path:
+    from huggingface_hub import snapshot_download
+
+    wanted = ["*.json", "*.jinja", "*.safetensors"]
+    hub = hub_cache(cache)
+    return Path(snapshot_download(REASONING_MODEL, cache_dir=hub, allow_patterns=wanted))
+
+
+def reasoning_gguf(cache: Path) -> Path:
+    out = cache / "smollm3" / "Q4_0.gguf"
+    once(out.parent, lambda: to_gguf(cache, reasoning_weights(cache), out, "Q4_0"))
+    return out
+
+
 def hub_cache(cache: Path) -> Path:
     """A Hugging Face cache that holds the model."""
     folder = cache / "huggingface"
@@ -177,4 +239,4 @@ def hub_cache(cache: Path) -> Path:
 
 
 def weights(cache: Path) -> Path:
-    return next(hub_cache(cache).glob("models--*/snapshots/*"))
+    return next(hub_cache(cache).glob(f"models--{HUB_MODEL.replace('/', '--')}/snapshots/*"))

@@ -70,6 +70,7 @@ class Settings(BaseModel):
     api_extra_body: dict[str, Any] = {}
     api_require: str | None = None
     api_ca_file: FilePath | None = None
+    api_fingerprint: Path | None = None
 
     request_timeout: Seconds = 30
     long_timeout: Seconds | None = None

@@ -28,6 +28,7 @@ _SUITE_PLUGINS = (
     "fixtures",
     "clients",
     "upstream",
+    "fidelity",
     "summary",
     "progress",
     "datasets",

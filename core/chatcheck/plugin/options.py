@@ -22,6 +22,7 @@ MARKERS = (
     "risky: can take a server down; runs only with --chat-risky",
     "audit: reads the exchanges of the whole run, so it goes last",
     "gateway: compares a gateway's two ends; runs only with --chat-upstream",
+    "fidelity: holds the endpoint to a fingerprint; runs only with --chat-fingerprint",
     "upsetting: makes the upstream fail. A gateway may then rest the route, so it goes last",
     "chain: sends many requests, one after another, so its replies are fetched first",
     "sameness: passes on equal replies, which no batch can cause, so it is first tried in one",
@@ -50,6 +51,12 @@ def declare(parser: pytest.Parser) -> None:
         "--chat-upstream",
         metavar="[HOST:]PORT",
         help="test a gateway from both sides: be the model server behind it, at this port",
+    )
+    add(
+        "--chat-fingerprint",
+        type=Path,
+        metavar="FILE",
+        help="hold the endpoint to this record of the trained model; overrides API_FINGERPRINT",
     )
     add("--chat-wait", type=float, metavar="SECONDS", help="wait for a server that is loading")
     add("--chat-risky", action="store_true", help="also send what can take a server down")

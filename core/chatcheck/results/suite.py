@@ -81,6 +81,10 @@ class CheckResult(_Stored):
     proof: list[Proof] = []
     feature: str | None = None
     """The optional feature that the check exercises, such as `tools`."""
+    severity: str | None = None
+    """Of a finding: `critical`, `major` or `minor`."""
+    caused_by: str | None = None
+    """The id of the check whose finding explains this one."""
     known_reason: str = ""
     reruns: int = 0
     seconds: float = 0.0
