@@ -20,6 +20,7 @@ COMMANDS = {
     "record": "stand between a client and the endpoint, and write a log",
     "replay": "test the endpoint on a log of real requests",
     "eval": "score a dataset and gate on its pass rate",
+    "fingerprint": "record what a trained model is given and says, to hold a server to it",
     "calibrate": "measure the judge against answers that people have labelled",
     "compare": "say what changed between two results",
     "promote": "make a result the baseline",

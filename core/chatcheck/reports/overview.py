@@ -10,7 +10,7 @@ from chatcheck.comparison.details import evaluation_of
 from chatcheck.comparison.result import Comparison
 from chatcheck.outcome import Outcome
 from chatcheck.reports.changes import headline
-from chatcheck.results import SUBJECTS, SuiteResult
+from chatcheck.results import SEVERITIES, SUBJECTS, Cause, SuiteResult
 from chatcheck.results.clients import CLIENT_NAMES
 from chatcheck.results.suite import CUT
 
@@ -66,6 +66,34 @@ def can_we_ship(result: SuiteResult, found: Comparison | None) -> Answer:
     if gap := _gap(result):
         return Answer("pass", _("Passed, as far as tested"), sentences([*reasons, gap]))
     return Answer("pass", _("Ready to ship"), sentences(reasons))
+
+
+def tally(result: SuiteResult) -> str:
+    """Such as "2 critical, 3 major, 9 minor". It counts causes, but not the known ones."""
+    found = (cause.check for cause in result.causes())
+    counts = Counter(x.severity for x in found if x.outcome in (Outcome.FAIL, Outcome.WARN))
+    return _(", ").join(
+        _("{count:,} {severity}", count=counts[each], severity=translated(each))
+        for each in SEVERITIES
+        if counts[each]
+    )
+
+
+def reach(cause: Cause) -> str:
+    """A sentence on how much a cause explains, to stand above its effects."""
+    blocked = sum(each.outcome is Outcome.INCONCLUSIVE for each in cause.effects)
+    found, said = len(cause.effects) - blocked, []
+    if found:
+        said.append(
+            ngettext(
+                "It explains {count:,} other finding.",
+                "It explains {count:,} other findings.",
+                found,
+            )
+        )
+    if blocked:
+        said.append(_("It keeps {checks} from a verdict.", checks=_checks(blocked)))
+    return sentences(said)
 
 
 def to_decide(result: SuiteResult) -> str:

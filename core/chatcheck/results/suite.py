@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from chatcheck.base.language import _, translated
+from chatcheck.base.language import _, stored, translated
 from chatcheck.base.terminal import printable, shorten
 from chatcheck.exchange import Exchange
 from chatcheck.outcome import Outcome
@@ -16,6 +17,7 @@ from chatcheck.results.header import RunHeader
 KIND = "suite"
 LAYERS = ("infrastructure", "contract", "capability", "boundary", "performance")
 SUBJECTS = ("server", "model")
+SEVERITIES = (stored("critical"), stored("major"), stored("minor"))
 PASS_FIRST = (Outcome.PASS, *(outcome for outcome in Outcome if outcome is not Outcome.PASS))
 _WORST_FIRST = (Outcome.FAIL, Outcome.KNOWN, Outcome.WARN, Outcome.PASS)
 VERDICTS = (Outcome.PASS, Outcome.WARN, Outcome.KNOWN, Outcome.FAIL)
@@ -85,6 +87,8 @@ class CheckResult(_Stored):
     """Of a finding: `critical`, `major` or `minor`."""
     caused_by: str | None = None
     """The id of the check whose finding explains this one."""
+    script: str = ""
+    """A shell script that shows the fault, where the proof's first `curl` line alone can't."""
     known_reason: str = ""
     reruns: int = 0
     seconds: float = 0.0
@@ -102,9 +106,20 @@ class CheckResult(_Stored):
         return self.message.partition("\n")[0]
 
 
+@dataclass(frozen=True)
+class Cause:
+    """A finding that no other explains."""
+
+    check: CheckResult
+    effects: list[CheckResult]
+    """The findings that it explains, worst first, and then the checks that it blocks."""
+
+
 class Endpoint(_Stored):
     url: str = ""
     model: str = ""
+    server: str = ""
+    """The server's name and version, if it tells them."""
     surface: str = "chat"
     embedded: bool = False
     other_routes: dict[str, str] = {}
@@ -223,13 +238,26 @@ class SuiteResult(RunHeader):
         noteworthy = (Outcome.FAIL, Outcome.ERROR, Outcome.WARN, Outcome.KNOWN)
         return worst_first(check for check in self.checks if check.outcome in noteworthy)
 
+    def causes(self) -> list[Cause]:
+        """Every finding, as a cause or among the effects of one. The worst is first."""
+        roots = {check.id: Cause(check, []) for check in self.findings if not check.caused_by}
+        for check in worst_first(self.checks):
+            if check.caused_by in roots:
+                roots[check.caused_by].effects.append(check)
+        return sorted(roots.values(), key=lambda x: (*_gravity(x.check), -len(x.effects)))
+
+
+def _gravity(check: CheckResult) -> tuple[int, int]:
+    severity = check.severity if check.severity in SEVERITIES else None
+    return list(Outcome).index(check.outcome), [*SEVERITIES, None].index(severity)
+
 
 def worst_first(checks: Iterable[CheckResult]) -> list[CheckResult]:
-    outcomes, layers = list(Outcome), [*LAYERS, None]
+    layers = [*LAYERS, None]
     return sorted(
         checks,
         key=lambda check: (
-            outcomes.index(check.outcome),
+            *_gravity(check),
             layers.index(check.layer if check.layer in LAYERS else None),
             check.id,
         ),
