@@ -7,11 +7,11 @@ from chatcheck.comparison.chance import ALPHA, p_value
 from chatcheck.comparison.details import bench_of, evaluation_of, transcript_of
 from chatcheck.comparison.result import Change, Comparison
 from chatcheck.comparison.selection import is_missing
+from chatcheck.comparison.settings import differences
 from chatcheck.evaluation.report import CaseResult
 from chatcheck.outcome import Outcome
 from chatcheck.results import CheckResult, SuiteResult, worst_first
 from chatcheck.results.suite import MAIN_USES
-from chatcheck.settings import digest_of
 
 _HELD = (Outcome.PASS, Outcome.WARN)
 _BROKEN = (Outcome.FAIL, Outcome.KNOWN)
@@ -43,7 +43,7 @@ def compare_suites(old: SuiteResult, new: SuiteResult, found: Comparison, tolera
     ]
     found.compared = len(twins)
     found.not_compared = len(before.keys() | {check.id for check in new.checks}) - len(twins)
-    steady = found.likeness.verdict == "same" and _shaping(old) == _shaping(new)
+    steady = found.likeness.verdict == "same" and not differences(old.settings, new.settings)
     for was, now in twins:
         _place(was, now, found, strict=new.selection.strict)
         if found.newly_failing and found.newly_failing[-1].name == now.id:
@@ -67,12 +67,6 @@ def compare_suites(old: SuiteResult, new: SuiteResult, found: Comparison, tolera
     _add_pass_rates(twins, found)
     for changes in (found.newly_failing, found.no_longer_exercised):
         changes.sort(key=lambda change: not change.regression)
-
-
-def _shaping(result: SuiteResult) -> dict[str, object]:
-    return result.settings | {
-        "system_prompt": digest_of(result.settings.get("system_prompt") or "")
-    }
 
 
 def _compare_clients(old: SuiteResult, new: SuiteResult) -> list[Change]:

@@ -1,6 +1,5 @@
 """Compares two stored runs of one kind."""
 
-import json
 from typing import Any
 
 from chatcheck.base.errors import ChatcheckError
@@ -9,12 +8,12 @@ from chatcheck.comparison.benches import TOLERANCE, compare_benches, excuse_the_
 from chatcheck.comparison.cases import compare_evals
 from chatcheck.comparison.checks import compare_suites
 from chatcheck.comparison.likeness import likeness, likeness_of_answers
-from chatcheck.comparison.result import Change, Comparison
+from chatcheck.comparison.result import Comparison
 from chatcheck.comparison.runs import StoredRun
+from chatcheck.comparison.settings import differences
 from chatcheck.evaluation.report import EvalReport
 from chatcheck.load.result import BenchResult
 from chatcheck.results import SuiteResult
-from chatcheck.settings import digest_of
 
 
 def compare(
@@ -42,7 +41,7 @@ def compare(
                 f"{old.name.file} is of kind {old.kind} and {new.name.file} of kind {new.kind};"
                 " compare two results of one command"
             )
-    found.settings += _differences(_settings(old), _settings(new))
+    found.settings += differences(_settings(old), _settings(new))
     found.problems[:0] = _problems(old, new, found)
     return found
 
@@ -75,19 +74,3 @@ def _settings(run: StoredRun) -> dict[str, Any]:
     else:
         own = result.workload
     return run.settings | own
-
-
-def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[Change]:
-    # A run that didn't send the system prompt holds only its digest.
-    if len({digest_of(str(each.get("system_prompt"))) for each in (old, new)}) == 1:
-        old, new = (each | {"system_prompt": None} for each in (old, new))
-    shown = [(name, _shown(old.get(name)), _shown(new.get(name))) for name in old | new]
-    return [Change(name=name, old=was, new=now) for name, was, now in shown if was != now]
-
-
-def _shown(value: Any) -> str:
-    if value in (None, "", [], {}):
-        return "(none)"
-    return (
-        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
-    )

@@ -18,6 +18,7 @@ class Attachments:
     transcripts: list[tuple[CheckResult, list[Turn]]] = field(default_factory=list)
     benches: list[BenchResult] = field(default_factory=list)
     rules: RulesReport = field(default_factory=RulesReport)
+    fidelity: list[tuple[CheckResult, Any]] = field(default_factory=list)
     others: list[tuple[CheckResult, str, str]] = field(default_factory=list)
     """A user's own sections, as JSON."""
 
@@ -38,5 +39,7 @@ class Attachments:
             self.benches.append(bench)
         elif name == "rules" and (rules := read(RulesReport, data)) and rules.rules:
             self.rules.add(rules)
+        elif name == "fidelity":
+            self.fidelity.append((check, data))
         elif not (name == SECTION and check.feature in CLIENT_NAMES):  # the first screen has it
             self.others.append((check, name, json.dumps(data, ensure_ascii=False, indent=1)))
