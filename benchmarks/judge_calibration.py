@@ -1,10 +1,14 @@
-"""How well a real judge agrees with the labels of GSM8K's model solutions.
+"""How well a real judge agrees with labelled answers.
 
-    JUDGE_BASE_URL=... python benchmarks/judge_calibration.py [options of `chatcheck calibrate`]
+    JUDGE_BASE_URL=... python benchmarks/judge_calibration.py unclear|gsm8k [options of `calibrate`]
 
-Reads gsm8k-solutions.jsonl from the folder that CHATCHECK_CORPORA names, and takes one solution to
-each of 100 questions, by a seeded draw. The judge sees the question, the right number and the
-solution.
+`unclear` draws 60 of the answers in data/answers-*.jsonl that the default scorers leave unclear.
+They are model-labelled. The judge gets the rubric that such an answer gets in a run.
+
+`gsm8k` draws one solution to each of 100 questions from gsm8k-solutions.jsonl, in the folder that
+CHATCHECK_CORPORA names. The judge sees the question, the right number and the solution.
+
+Both draws are seeded.
 """
 
 import json
@@ -14,28 +18,62 @@ import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
-from chatcheck import cli
+from chatcheck import Dataset, EvalCase, EvalRunner, cli
 from chatcheck.base.files import read_text
+from chatcheck.settings import Settings
+from chatcheck.validators.judging import AGREES_RUBRIC
 
-ROWS = 100
+Row = dict[str, Any]
+UNCLEAR_ROWS, GSM8K_ROWS = 60, 100
 
 
-def main(corpora: Path) -> None:
+def labelled(path: Path, verdict: str) -> list[Row]:
+    rows = [json.loads(line) for line in read_text(path).splitlines()]
+    for row in rows:
+        row["label"] = "pass" if row.pop(verdict) else "fail"
+    return rows
+
+
+def unclear() -> list[Row]:
+    files = sorted(Path(__file__).with_name("data").glob("answers-*.jsonl"))
+    rows = [
+        row | {"id": f"{file.stem}:{line}"}
+        for file in files
+        for line, row in enumerate(labelled(file, "right"), 1)
+    ]
+    cases = [EvalCase(**{k: v for k, v in row.items() if k != "label"}) for row in rows]
+    with patch.object(Settings, "for_judge", return_value=None):  # it would clear them up
+        results = EvalRunner().run(Dataset(name="answers", cases=cases)).cases
+    left = [row for row, result in zip(rows, results, strict=True) if result.outcome == "unclear"]
+    print(f"{len(left)} of {len(rows)} answers are unclear")
+    return random.Random(0).sample(left, UNCLEAR_ROWS)
+
+
+def gsm8k() -> list[Row]:
+    if not (folder := os.environ.get("CHATCHECK_CORPORA")):
+        sys.exit("Set CHATCHECK_CORPORA to the folder that holds gsm8k-solutions.jsonl")
     solutions = defaultdict(list)
-    for row in map(json.loads, read_text(corpora / "gsm8k-solutions.jsonl").splitlines()):
-        row["label"] = "pass" if row.pop("is_correct") else "fail"
+    for row in labelled(Path(folder, "gsm8k-solutions.jsonl"), "is_correct"):
         solutions[row["input"]].append(row)
     draw = random.Random(0)
-    rows = [draw.choice(each) for each in draw.sample(list(solutions.values()), ROWS)]
-    print(f"{sum(row['label'] == 'pass' for row in rows)} of {ROWS} are labelled right")
+    return [draw.choice(each) for each in draw.sample(list(solutions.values()), GSM8K_ROWS)]
+
+
+def calibrate(name: str, rows: list[Row], *options: str) -> None:
+    print(f"{sum(row['label'] == 'pass' for row in rows)} of {len(rows)} drawn are labelled right")
     with tempfile.TemporaryDirectory() as folder:
-        labelled = Path(folder, "gsm8k.json")
-        labelled.write_text(json.dumps(rows))
-        cli.main(["calibrate", str(labelled), *sys.argv[1:]])
+        (file := Path(folder, f"{name}.json")).write_text(json.dumps(rows))
+        cli.main(["calibrate", str(file), *options])
 
 
 if __name__ == "__main__":
-    if not (folder := os.environ.get("CHATCHECK_CORPORA")):
-        sys.exit("Set CHATCHECK_CORPORA to the folder that holds gsm8k-solutions.jsonl")
-    main(Path(folder))
+    match sys.argv[1:]:
+        case ["unclear", *options]:
+            calibrate("unclear", unclear(), "--rubric", AGREES_RUBRIC, *options)
+        case ["gsm8k", *options]:
+            calibrate("gsm8k", gsm8k(), *options)
+        case _:
+            sys.exit(__doc__)

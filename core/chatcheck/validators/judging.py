@@ -33,7 +33,7 @@ _GROUNDED_RUBRIC = {
     " fact that they lack or contradict scores 0 or 1, even if it is true. Courtesies, what the"
     " user said, and saying that the passages don't tell, need no support."
 }
-_AGREES_RUBRIC = (
+AGREES_RUBRIC = (
     "What the answer concludes about the question is what the reference says, in any words."
     " Another conclusion, or none, scores 0 or 1."
 )
@@ -209,7 +209,7 @@ def or_the_judge(validator: Validator, settings: "Settings | None") -> Validator
         known = settings or load_settings(demo=True)  # recorded answers need no API_BASE_URL
         if known.for_judge() is None:
             return verdict
-        second = judge(_AGREES_RUBRIC, settings=known)(answer, question, reference, situation)
+        second = judge(AGREES_RUBRIC, settings=known)(answer, question, reference, situation)
         return replace(second, reason=f"unclear, so the judge was asked: {second.reason}")
 
     return replace(validator, check=check, needs_situation=True)
