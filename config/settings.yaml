@@ -1,6 +1,5 @@
 # Defaults for a team. `.env` and the environment override them; keep keys out of this file.
 # docs/settings.md lists every setting.
-request_timeout: 30
 retry_attempts: 3
 retry_min_wait: 2
 retry_max_wait: 10

@@ -21,6 +21,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     SecretStr,
+    WrapValidator,
     field_validator,
     model_validator,
 )
@@ -48,6 +49,14 @@ SurfaceName = Literal["chat", "responses", "messages"]
 Headers = dict[Annotated[str, Field(pattern=_HEADER_NAME)], SecretStr]
 
 
+class Fitted(float):
+    """A limit that the user left open, and that the preflight may raise for a slow server."""
+
+
+USUAL_TIMEOUT = Fitted(30)
+_KEEP_FITTED = WrapValidator(lambda value, read: value if type(value) is Fitted else read(value))
+
+
 class Settings(BaseModel):
     """Each field is the variable of the same name in capitals. docs/settings.md explains them."""
 
@@ -72,7 +81,7 @@ class Settings(BaseModel):
     api_ca_file: FilePath | None = None
     api_fingerprint: Path | None = None
 
-    request_timeout: Seconds = 30
+    request_timeout: Annotated[Seconds, _KEEP_FITTED] = USUAL_TIMEOUT
     long_timeout: Seconds | None = None
     retry_attempts: int = Field(3, ge=1, le=20)
     retry_min_wait: NonNegativeFloat = 2
@@ -179,6 +188,11 @@ class Settings(BaseModel):
         """The time allowed for a stream, a thinking model or a long answer."""
         return self.long_timeout or 6 * self.request_timeout
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether the preflight had to raise the time limits."""
+        return isinstance(self.request_timeout, Fitted) and self.request_timeout > USUAL_TIMEOUT
+
     def auth_headers(self, key: str | None) -> dict[str, str]:
         if key is None:
             return {}
@@ -212,14 +226,17 @@ class Settings(BaseModel):
     def for_judge(self) -> "Settings | None":
         if self.judge_base_url is None:
             return None
-        own = {"api_model": self.judge_model, "api_surface": self.judge_surface}
+        own: dict[str, Any] = {"api_model": self.judge_model, "api_surface": self.judge_surface}
+        if self.is_slow:  # the judge has a speed of its own
+            own["request_timeout"] = USUAL_TIMEOUT
         return self.for_another(self.judge_base_url, self.judge_api_key, **own)
 
     def for_another(self, url: str, key: SecretStr | None, **own: Any) -> "Settings":
         """Settings for another service, which carry nothing meant for the tested endpoint."""
         shared = {"api_ca_file", "request_timeout", "long_timeout", "log_level"}
         shared |= {"retry_attempts", "retry_min_wait", "retry_max_wait"}
-        return Settings(api_base_url=url, api_key=key, **own, **self.model_dump(include=shared))
+        inherited = {name: value for name, value in self if name in shared}
+        return Settings(api_base_url=url, api_key=key, **inherited | own)
 
 
 def digest_of(system_prompt: str) -> str:

@@ -15,6 +15,7 @@ from chatcheck import tracing
 from chatcheck.api_client.pacing import Pacer
 from chatcheck.api_client.quirks import Quirks
 from chatcheck.api_client.retrying import is_transient, is_turned_away, with_retries
+from chatcheck.api_client.speed import Speed
 from chatcheck.api_client.transport import OWN_HEADERS, Limits, Transport
 from chatcheck.base import urls
 from chatcheck.base.errors import ChatcheckError
@@ -75,6 +76,9 @@ class APIClient:
         self.observers: list[Callable[[Exchange], None]] = []
         self.pacer = Pacer(self.settings.requests_per_minute)
         self.quirks = Quirks(self.chat, lambda: self.settings)
+        self.greeting_seconds = 0.0
+        """How long the preflight's request took. It stays 0 for the embedded endpoint."""
+        self.speed: Speed | None = None
         self._transport = Transport(self.settings)
         _log.setLevel(self.settings.log_level)
 
@@ -90,6 +94,13 @@ class APIClient:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def twin(self) -> "APIClient":
+        """A client that knows what the preflight found, and has its own record of exchanges."""
+        twin = APIClient(self.settings)
+        twin.cap_field, twin.quirks.plain_fields = self.cap_field, self.quirks.plain_fields
+        twin.pacer, twin.greeting_seconds = self.pacer, self.greeting_seconds
+        return twin
 
     def close(self) -> None:
         self._transport.close()

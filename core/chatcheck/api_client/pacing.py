@@ -12,6 +12,8 @@ class Pacer:
 
     def __init__(self, per_minute: float | None) -> None:
         self._interval = 60 / per_minute if per_minute else 0.0
+        self.overlap_pays: bool | None = None
+        """Whether the server gains from several requests at once, if that has been gauged."""
         self._file: Path | None = None
         self._next_turn = 0.0
         self._burst_counts_until = 0.0

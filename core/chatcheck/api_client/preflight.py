@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from chatcheck.api_client.client import APIClient, listed_models
 from chatcheck.api_client.quirks import SWITCHES_OFF, names, wants_more_room
 from chatcheck.api_client.retrying import is_throttled, is_transient
+from chatcheck.api_client.speed import fit_limits, note_on_limits, patience
 from chatcheck.api_client.transport import Limits, proxy_for
 from chatcheck.base import urls
 from chatcheck.base.errors import ChatcheckError
@@ -42,9 +43,9 @@ class _NotReady(ChatcheckError):
 def connect(
     settings: Settings, *, demo: bool = False, wait: float = 0, banner: bool = True
 ) -> Iterator[APIClient]:
-    """A client for an endpoint that answers. Its settings hold the exact URL and model."""
+    """A client for an endpoint that answers. Its settings hold the URL, model and time limits."""
     with contextlib.ExitStack() as stack:
-        if demo or settings.api_base_url is None:
+        if embedded := demo or settings.api_base_url is None:
             settings = stack.enter_context(_embedded(settings, chosen=demo))
             if banner:
                 print(DEMO_BANNER, file=sys.stderr)
@@ -58,6 +59,10 @@ def connect(
                 if time.monotonic() >= give_up:
                     raise
                 time.sleep(1)
+        client.greeting_seconds = 0 if embedded else client.history[-1].seconds
+        fit_limits(client)
+        if banner and (note := note_on_limits(client.settings)):
+            print(note, file=sys.stderr)
         yield client
 
 
@@ -117,8 +122,12 @@ def _with_native_key(settings: Settings) -> Settings | None:
     return native if usual and settings.surface == "messages" else None
 
 
+def _little_time(settings: Settings) -> Limits:
+    return Limits(min(_QUICK_SECONDS, settings.request_timeout))
+
+
 def _list_models(client: APIClient) -> Exchange:
-    limits = Limits(min(_QUICK_SECONDS, client.settings.request_timeout))
+    limits = _little_time(client.settings)
     retry_if = is_throttled if client.settings.api_model else _may_pass
     listing = client.send("GET", client.url("/v1/models"), limits=limits, retry_if=retry_if)
     if listing.never_arrived:
@@ -141,8 +150,7 @@ def _only_model(models: dict[str, Any], listing: Exchange) -> str | None:
 def _greet(client: APIClient, *, generating: bool) -> Exchange:
     """A tiny chat request. A server that has shown no sign of life gets little time for it."""
     settings = client.settings
-    seconds = settings.request_timeout if generating else _QUICK_SECONDS
-    limits = Limits(min(seconds, settings.request_timeout))
+    limits = patience(settings) if generating else _little_time(settings)
 
     def send(cap: int = 16) -> Exchange:
         body = client.body("Hi", **{client.cap_field: cap})

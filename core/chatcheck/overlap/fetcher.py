@@ -34,10 +34,8 @@ class Loss:
 class Fetcher:
     def __init__(self, client: APIClient, jobs: int) -> None:
         # A client of its own, since the run's client gives each exchange to the running check.
-        self.client = APIClient(client.settings)
-        self.client.usage, self.client.pacer = client.usage, client.pacer
-        self.client.cap_field = client.cap_field
-        self.client.quirks.plain_fields = client.quirks.plain_fields
+        self.client = client.twin()
+        self.client.usage = client.usage
         self.store = MemoryStore()
         self.jobs = jobs
         self.overlapping = False

@@ -1,4 +1,4 @@
-"""The time of the shipped model checks. By default, each goes on until it is decided."""
+"""A run's time. By default, each shipped model check goes on until it is decided."""
 
 import math
 from collections.abc import Generator
@@ -6,6 +6,8 @@ from time import monotonic
 
 import pytest
 
+from chatcheck.api_client.speed import note_on_limits
+from chatcheck.base.language import speaking, translated
 from chatcheck.outcome import inconclusive
 from chatcheck.plugin.collection import CHECK
 from chatcheck.plugin.run import Run, current_run, notes_of
@@ -57,6 +59,13 @@ def size_of(item: pytest.Item) -> int:
 
 def _is_bound(run: Run, item: pytest.Item) -> bool:
     return bool(run.runs_checks and size_of(item) and run.client.settings.model_time_budget != 0)
+
+
+def pytest_report_header(config: pytest.Config) -> list[str]:
+    run = current_run(config)
+    note = note_on_limits(run.client.settings) if hasattr(run, "client") else ""
+    with speaking(run.language):
+        return [f"chatcheck: {translated(note)}"] if note else []
 
 
 @pytest.hookimpl(wrapper=True)
