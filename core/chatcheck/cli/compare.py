@@ -1,4 +1,4 @@
-"""`chatcheck compare`: say what changed between two results."""
+"""`chatcheck compare`: say what changed between two results, or among several."""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,11 +12,12 @@ from chatcheck.base.language import speaking
 from chatcheck.cli._shared import JsonPath, new_app
 from chatcheck.comparison.benches import TOLERANCE
 from chatcheck.comparison.compare import compare
+from chatcheck.comparison.lineup import line_up
 from chatcheck.comparison.result import KIND
 from chatcheck.comparison.runs import StoredRun
 from chatcheck.evaluation import EvalReport, groups
-from chatcheck.reports.changes_markdown import comparison_markdown
-from chatcheck.reports.changes_terminal import comparison_lines
+from chatcheck.reports.changes_markdown import comparison_markdown, lineup_markdown
+from chatcheck.reports.changes_terminal import comparison_lines, lineup_lines
 from chatcheck.reports.pages import comparison_page
 from chatcheck.settings import load_language
 
@@ -25,10 +26,13 @@ app = new_app()
 
 @app.command()
 def compare_results(
-    old: Annotated[
-        Path, typer.Argument(help="The baseline: a result of run, eval, bench or replay.")
+    results: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="OLD [MORE]... NEW",
+            help="Results of run, eval, bench or replay, the oldest first. The last two decide.",
+        ),
     ],
-    new: Annotated[Path, typer.Argument(help="A later result of the same command.")],
     expect_change: Annotated[
         bool, typer.Option("--expect-change", help="Fail if the model looks the same.")
     ] = False,
@@ -43,22 +47,27 @@ def compare_results(
     html: Annotated[Path | None, typer.Option(help="Write a page to this file.")] = None,
     json_path: JsonPath = None,
 ) -> None:
-    """Say what changed between two results, and exit 1 on a regression."""
+    """Say what changed between two results, or set more side by side. Exit 1 on a regression."""
+    if len(results) < 2:
+        raise ChatcheckError("compare needs at least two results: the old one, then the new")
     if not 0 <= tolerance < 10:
         raise ChatcheckError(f"--tolerance is a share below 10, such as 0.2, not {tolerance:g}")
-    outputs.claim(markdown, html, json_path, inputs=[old, new])
-    runs = StoredRun.load(old), StoredRun.load(new)
+    outputs.claim(markdown, html, json_path, inputs=results)
+    runs = [StoredRun.load(path) for path in results]
     if must_pass:
-        _mark(runs[1], must_pass)
-    found = compare(*runs, expect_change=expect_change, tolerance=tolerance)
+        for run in runs[1:]:
+            _mark(run, must_pass)
+    found = compare(runs[-2], runs[-1], expect_change=expect_change, tolerance=tolerance)
+    lineup = line_up(runs, found, tolerance) if runs[2:] else None
     with speaking(load_language()):
-        print("\n".join(comparison_lines(found)))
+        print("\n".join(lineup_lines(lineup) if lineup else comparison_lines(found)))
         if markdown:
-            write_text(markdown, comparison_markdown(found))
+            write_text(markdown, lineup_markdown(lineup) if lineup else comparison_markdown(found))
         if html:
-            write_text(html, comparison_page(found))
+            write_text(html, comparison_page(found, lineup))
     if json_path:
-        write_result(json_path, KIND, found.model_dump(mode="json"))
+        more = {"side_by_side": lineup.model_dump(mode="json")} if lineup else {}
+        write_result(json_path, KIND, found.model_dump(mode="json") | more)
     raise typer.Exit(found.exit_status)
 
 

@@ -9,7 +9,7 @@ from chatcheck.load.noise import JITTER_MS, STANDARD_ERRORS, errors_rose
 from chatcheck.load.result import METRIC_NAMES, BenchResult, Level, Spread
 
 TOLERANCE = 0.2
-_ERROR_RATE = "error rate (%)"
+_ERROR_RATE = stored("error rate (%)")
 # For a bell curve: how many standard deviations p90 lies above p50, and the standard error of
 # each percentile as a multiple of the mean's.
 _P90_DEVIATIONS = 1.28
@@ -31,7 +31,9 @@ def compare_benches(
     ]
     if changes and old.soak and new.soak:
         before, after = (sum(t.drifted for t in soak.trends) for soak in (old.soak, new.soak))
-        changes.append(_figure("soak", "metrics that drifted", before, after, after > before))
+        changes.append(
+            _figure(stored("soak"), stored("metrics that drifted"), before, after, after > before)
+        )
     return changes
 
 
@@ -64,7 +66,7 @@ def _compare_levels(old: Level, new: Level, tolerance: float) -> Iterator[Change
             if min(spread.count for spread in spreads) >= needed:
                 before, after = (getattr(spread, percentile) for spread in spreads)
                 allowed = max(before * tolerance, jitter, _noise(percentile, *spreads))
-                name = f"{METRIC_NAMES[metric]} {percentile} (ms)"
+                name = stored("{why} p{rank} (ms)", why=METRIC_NAMES[metric], rank=percentile[1:])
                 yield _figure(new.name, name, before, after, after - before > allowed)
 
     # Throughput depends on how long a level ran, and estimated tokens aren't counted ones.
@@ -72,7 +74,9 @@ def _compare_levels(old: Level, new: Level, tolerance: float) -> Iterator[Change
         before, after = old.tokens_per_second, new.tokens_per_second
         latency_noise = JITTER_MS["latency_ms"], _noise("p50", old.latency_ms, new.latency_ms)
         allowed = max(tolerance, max(latency_noise) / (old.latency_ms.p50 or float("inf")))
-        yield _figure(new.name, "tokens a second", before, after, after * (1 + allowed) < before)
+        yield _figure(
+            new.name, stored("tokens a second"), before, after, after * (1 + allowed) < before
+        )
 
     rose = errors_rose(old.errors, old.requests, new.errors, new.requests)
     all_lost = new.errors == new.requests and old.errors < old.requests

@@ -10,7 +10,8 @@ from chatcheck.base.language import stored
 from chatcheck.base.terminal import shorten
 from chatcheck.comparison.chance import ALPHA, p_value
 from chatcheck.comparison.details import read
-from chatcheck.comparison.result import Change, Comparison
+from chatcheck.comparison.difference import excerpts
+from chatcheck.comparison.result import Change, Comparison, Turn
 from chatcheck.comparison.scoring import judge_differences, outcome_now
 from chatcheck.evaluation import groups
 from chatcheck.evaluation.formats.fields import build_case
@@ -20,17 +21,21 @@ from chatcheck.evaluation.summary import named, tags_of
 from chatcheck.exchange.reply import parse_json
 from chatcheck.rules.report import RulesReport
 
-_ANSWER_CHARACTERS = 2000
+ALL_CASES = stored("all cases")
+CUT_OFF = stored("(cut off)")
+ANSWER_CHARACTERS = 2000
 _PRIORITY_COUNTS_FROM = 2
 """The revision of the scoring from which a result marks its P0 cases itself."""
 _LARGE_RATIO = 2
 _FIGURES: list[tuple[str, Callable[[Sample | CaseResult], float], str, float]] = [
-    ("replies cut off", lambda answer: 100 * answer.cut_off, "%", 10),
-    ("answer, characters a reply", lambda answer: len(answer.output or ""), "", 40),
-    ("thinking, characters a reply", lambda answer: answer.thinking_chars, "", 100),
+    (stored("replies cut off"), lambda answer: 100 * answer.cut_off, "%", 10),
+    (stored("answer, characters a reply"), lambda answer: len(answer.output or ""), "", 40),
+    (stored("thinking, characters a reply"), lambda answer: answer.thinking_chars, "", 100),
 ]
 """Each with its unit, and the least difference that is large."""
-_RESCORED = "the old answer gets this verdict now, so the scoring has changed and not the model"
+_RESCORED = stored(
+    "the old answer gets this verdict now, so the scoring has changed and not the model"
+)
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ def compare_evals(old: EvalReport, new: EvalReport, found: Comparison) -> list[P
     if old.exit_status != new.exit_status:
         verdicts = stored("passed"), stored("failed"), stored("undecided")
         before, after = verdicts[old.exit_status], verdicts[new.exit_status]
-        gate = Change(name="the gate", old=before, new=after, note="; ".join(new.problems))
+        gate = Change(name=stored("the gate"), old=before, new=after, note="; ".join(new.problems))
         found.other_changes.append(gate)
     if pairs:
         found.pass_rates = [pass_rate(new.dataset.name, pairs)]
@@ -110,7 +115,7 @@ def dropped_cases(old: EvalReport, new: EvalReport, prefix: str = "") -> Iterato
     for case in old.cases:
         twin = now.get(case.id)
         if case.outcome == "pass" and (twin.outcome == "skipped" if twin else should_be_whole):
-            outcome, note = (twin.outcome, _why(twin)) if twin else ("missing", "")
+            outcome, note = (twin.outcome, why_missed(twin)) if twin else ("missing", "")
             yield Change(name=prefix + case.id, old="pass", new=outcome, note=note, regression=True)
 
 
@@ -160,12 +165,15 @@ def pass_rate(name: str, pairs: Sequence[Pair], alpha: float = ALPHA) -> Change:
         gained=gained,
         total=len(pairs),
     )
+    reading = stored("may be chance") if lost or gained else ""
     if undecided := sum(worst != best and worst <= 0 <= best for worst, best in changes):
+        reading = stored("undecided")
         note = stored("{why}; {count:,} undecided", why=note, count=undecided)
     elif lost != gained:
         p = p_value(max(lost, gained), min(lost, gained))
         figure = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
         if p <= alpha:
+            reading = stored("more than chance")
             note = stored("{why}; more than chance ({p})", why=note, p=figure)
         else:
             note = stored("{why}; may be chance ({p})", why=note, p=figure)
@@ -176,7 +184,13 @@ def pass_rate(name: str, pairs: Sequence[Pair], alpha: float = ALPHA) -> Change:
             count=rescored,
         )
     old, new = (100 * fmean(pair.bounds[run][0] for pair in pairs) for run in (0, 1))
-    return Change(name=name, old=old, new=new, unit="%", note=note, regression=fell)
+    if fell:
+        reading = stored("more than chance")
+    elif any(pair.lost and pair.must_pass for pair in pairs):
+        reading = stored("a must-pass case is lost")
+    rate = Change(name=name, old=old, new=new, unit="%", note=note, regression=fell)
+    rate.cases, rate.reading = len(pairs), reading
+    return rate
 
 
 def _falls(changes: Sequence[float], alpha: float) -> bool:
@@ -204,16 +218,7 @@ def describe_replies(pairs: Sequence[Pair], found: Comparison) -> None:
     lost = sorted((pair for pair in pairs if pair.lost), key=lambda pair: pair.new.importance)
     found.lost = [_turn(pair) for pair in lost]
     found.groups = list(_group_rates(pairs))
-    turned = lost + [pair for pair in pairs if pair.gained]
-    found.answers = [
-        Change(
-            name=f"{pair.name} ({pair.old.outcome}, now {pair.new.outcome})",
-            old=_answer(pair.old),
-            new=_answer(pair.new),
-            note=shorten(pair.new.input, _ANSWER_CHARACTERS),
-        )
-        for pair in turned
-    ]
+    found.answers = [_answers(pair) for pair in lost + [pair for pair in pairs if pair.gained]]
     _add_figures(pairs, found)
     found.settings += judge_differences([(pair.old, pair.new) for pair in pairs])
     found.other_changes += [
@@ -226,8 +231,9 @@ def describe_replies(pairs: Sequence[Pair], found: Comparison) -> None:
 def _group_rates(pairs: Sequence[Pair]) -> Iterator[Change]:
     """They decide nothing: among many groups, some would always fall by chance."""
     for column in groups.COLUMNS:
-        for value, places in groups.by_value([pair.new for pair in pairs], column).items():
-            rate = pass_rate(f"{column} {value}", [pairs[at] for at in places])
+        values = groups.by_value([pair.new for pair in pairs], column)
+        for value, places in values.items():
+            rate = pass_rate(f"{column} {value}", [pairs[at] for at in places], ALPHA / len(values))
             yield rate.model_copy(update={"regression": False, "note": rate.note.split(";")[0]})
 
 
@@ -252,7 +258,10 @@ def _newly_broken_rules(old: EvalReport, new: EvalReport) -> Iterator[Change]:
     kept = {rule.name for rule in before.rules if not rule.failed}
     for rule in after.rules:
         if rule.failed and rule.severity == "BLOCKER" and rule.name in kept:
-            name, note = f"rule {rule.name}", f"broken by {', '.join(rule.failed_cases)}"
+            name, note = (
+                f"rule {rule.name}",
+                stored("broken by {cases}", cases=", ".join(rule.failed_cases)),
+            )
             yield Change(name=name, old="pass", new="fail", note=note, regression=True)
 
 
@@ -262,18 +271,39 @@ def _turn(pair: Pair) -> Change:
         name=pair.name,
         old=pair.old.outcome,
         new=pair.new.outcome,
-        note=_why(pair.new),
+        note=why_missed(pair.new),
         group=tags_of(pair.new),
         regression=pair.lost and pair.must_pass,
     )
 
 
-def _why(case: CaseResult) -> str:
+def why_missed(case: CaseResult) -> str:
     return "; ".join(case.reasons) if case.outcome != "pass" else ""
 
 
-def _answer(case: CaseResult) -> str:
+def _answers(pair: Pair) -> Change:
+    old, new = excerpts(answer_of(pair.old), answer_of(pair.new), ANSWER_CHARACTERS)
+    return Change(
+        name=f"{pair.name} ({pair.old.outcome}, now {pair.new.outcome})",
+        old=old,
+        new=new,
+        note=shorten(pair.new.input, ANSWER_CHARACTERS),
+        outcomes=[pair.old.outcome, pair.new.outcome],
+        history=earlier_turns(pair.new),
+    )
+
+
+def earlier_turns(case: CaseResult) -> list[Turn]:
+    return [
+        Turn(role=turn["role"], content=shorten(turn["content"], ANSWER_CHARACTERS))
+        for turn in case.history
+    ]
+
+
+def answer_of(case: CaseResult) -> str:
     calls = [f"[{step['content']}]" for step in case.steps if step["role"] == "call"]
     text = "\n".join([*calls, case.output or ""]).strip()
-    text = text or f"(no answer: {_why(case)})".replace(": )", ")")
-    return shorten(text, _ANSWER_CHARACTERS) + (" (cut off)" if case.cut_off else "")
+    if not text:
+        why = why_missed(case)
+        text = stored("(no answer: {why})", why=why) if why else stored("(no answer)")
+    return f"{text} {CUT_OFF}" if case.cut_off else text

@@ -2,7 +2,14 @@
 
 from chatcheck.base.language import stored
 from chatcheck.comparison.benches import compare_benches
-from chatcheck.comparison.cases import Pair, describe_replies, dropped_cases, pair_cases, pass_rate
+from chatcheck.comparison.cases import (
+    ALL_CASES,
+    Pair,
+    describe_replies,
+    dropped_cases,
+    pair_cases,
+    pass_rate,
+)
 from chatcheck.comparison.chance import ALPHA, p_value
 from chatcheck.comparison.details import bench_of, evaluation_of, transcript_of
 from chatcheck.comparison.result import Change, Comparison
@@ -31,7 +38,6 @@ _PASSED_WITHOUT_EVIDENCE = {
     "tool_deltas_can_be_joined",
     "no_special_tokens_in_the_text",
 }
-_ALL_CASES = "all cases"
 
 
 def compare_suites(old: SuiteResult, new: SuiteResult, found: Comparison, tolerance: float) -> None:
@@ -98,7 +104,7 @@ def _place(was: CheckResult, now: CheckResult, found: Comparison, *, strict: boo
     change, held = _change(now, was.outcome), was.outcome in _HELD
     if was.outcome in _BROKEN and now.outcome in _BROKEN:
         if was.cause != now.cause:
-            change.note += f" (before: {was.cause})"
+            change.note = stored("{why} (before: {earlier})", why=now.cause, earlier=was.cause)
             # What was accepted is no excuse for a failure of another kind.
             change.regression = was.outcome is Outcome.KNOWN and now.outcome is Outcome.FAIL
             (found.newly_failing if change.regression else found.other_changes).append(change)
@@ -112,7 +118,7 @@ def _place(was: CheckResult, now: CheckResult, found: Comparison, *, strict: boo
         and now.outcome is Outcome.INCONCLUSIVE
         and not was.source
     ):
-        change.note = "the earlier version passed this without evidence"
+        change.note = stored("the earlier version passed this without evidence")
         found.other_changes.append(change)
     elif held and now.outcome not in (*_HELD, *_BROKEN):
         change.regression = now.outcome in (Outcome.UNSUPPORTED, Outcome.SKIPPED)
@@ -139,15 +145,17 @@ def _why_chance(was: CheckResult, now: CheckResult, steady: bool, tolerance: flo
             return ""
         rate = pass_rate(now.id, pairs)
         if any(pair.scored_before for pair in pairs) and float(rate.new) >= float(rate.old):
-            return "the same answers are now scored differently"
+            return stored("the same answers are now scored differently")
         # Too few cases can never fall by more than chance, but they can all be lost.
         within_chance = rate.new != rate.old and rate.new and not rate.regression
-        return "the drop may be chance" if within_chance else ""
+        return stored("the drop may be chance") if within_chance else ""
     if steady and transcript_of(was) != transcript_of(now) and _pairs(was, now):
-        return "the model looks the same, so it counts as one case of many"
+        return stored("the model looks the same, so it counts as one case of many")
     old, new = bench_of(was), bench_of(now)
     rows = compare_benches(old, new, tolerance) if old and new else []
-    return "within the tolerance" if rows and not any(row.regression for row in rows) else ""
+    return (
+        stored("within the tolerance") if rows and not any(row.regression for row in rows) else ""
+    )
 
 
 def _pairs(was: CheckResult, now: CheckResult) -> list[Pair]:
@@ -179,7 +187,9 @@ def _add_missing(old: SuiteResult, new: SuiteResult, found: Comparison) -> None:
     for check in old.checks:
         gone = check.outcome in _HELD and check.id not in present
         if gone and is_missing(check, old.selection, new.selection):
-            change = Change(name=check.id, old=check.outcome, new="missing", regression=True)
+            change = Change(
+                name=check.id, old=check.outcome, new=stored("missing"), regression=True
+            )
             found.no_longer_exercised.append(change)
             found.not_compared -= 1
 
@@ -222,7 +232,7 @@ def _add_pass_rates(twins: list[tuple[CheckResult, CheckResult]], found: Compari
     elif every:
         # The chance of a false alarm is shared out, or it would grow with each dataset.
         found.pass_rates = [
-            pass_rate(_ALL_CASES, every, ALPHA / 2),
+            pass_rate(ALL_CASES, every, ALPHA / 2),
             *(pass_rate(name, datasets[name], ALPHA / 2 / len(datasets)) for name in datasets),
         ]
     describe_replies(every, found)

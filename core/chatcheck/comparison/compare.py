@@ -47,11 +47,8 @@ def compare(
 
 
 def _problems(old: StoredRun, new: StoredRun, found: Comparison) -> list[str]:
-    problems = [
-        f"the {age} run {run.result.shortfall}"
-        for age, run in (("old", old), ("new", new))
-        if run.result.shortfall
-    ]
+    shortfalls = (stored("the old run {why}"), old), (stored("the new run {why}"), new)
+    problems = [text.format(why=why) for text, run in shortfalls if (why := run.result.shortfall)]
     if not problems and not found.compared:
         problems.append(stored("the runs have nothing in common"))
     if found.expect_change and found.likeness.verdict == "unknown":

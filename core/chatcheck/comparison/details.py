@@ -4,16 +4,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, RootModel, ValidationError
 
+from chatcheck.comparison.result import Turn
 from chatcheck.evaluation.report import EvalReport
 from chatcheck.load.result import BenchResult
 from chatcheck.results import CheckResult
 
 M = TypeVar("M", bound=BaseModel)
-
-
-class Turn(BaseModel):
-    role: str
-    content: str
 
 
 def evaluation_of(check: CheckResult) -> EvalReport | None:

@@ -4,7 +4,14 @@ from typing import Literal
 
 from pydantic import BaseModel, computed_field
 
+from chatcheck.base.language import stored
+
 KIND = "comparison"
+
+
+class Turn(BaseModel):
+    role: str
+    content: str
 
 
 class Change(BaseModel):
@@ -18,6 +25,13 @@ class Change(BaseModel):
     regression: bool = False
     group: str = ""
     """A case's priority and category."""
+    cases: int = 0
+    """How many cases a pass rate is of."""
+    reading: str = ""
+    """Of a pass rate whose cases turned: whether that may be chance."""
+    outcomes: list[str] = []
+    """Of two answers: the old outcome and the new."""
+    history: list[Turn] = []
 
 
 class RunName(BaseModel):
@@ -37,7 +51,7 @@ class Likeness(BaseModel):
 class Comparison(BaseModel):
     old: RunName = RunName()
     new: RunName = RunName()
-    likeness: Likeness = Likeness(verdict="unknown", reason="a run has no fingerprint")
+    likeness: Likeness = Likeness(verdict="unknown", reason=stored("a run has no fingerprint"))
     expect_change: bool = False
     compared: int = 0
     """How many checks, cases or levels both runs had."""

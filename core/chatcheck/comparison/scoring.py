@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from chatcheck.base.errors import ChatcheckError
+from chatcheck.base.language import stored
 from chatcheck.comparison.result import Change
 from chatcheck.evaluation.expectations import own_validators
 from chatcheck.evaluation.formats.fields import build_case
@@ -82,7 +83,7 @@ def judge_differences(twins: Sequence[tuple[CaseResult, CaseResult]]) -> list[Ch
         before, after = _gradings(old), _gradings(new)
         for name in before.keys() & after.keys():
             if before[name] != after[name]:
-                note = "the judge's verdicts can differ for this reason alone"
+                note = stored("the judge's verdicts can differ for this reason alone")
                 change = Change(name=name, old=before[name], new=after[name], note=note)
                 changes[name, before[name], after[name]] = change
     return [changes[key] for key in sorted(changes)[:_NAMED]]

@@ -8,10 +8,14 @@ from typing import Any
 
 import pytest
 
-from chatcheck.base.language import _, speaking, translated
+from chatcheck.base.language import _, speaking, stored, translated
 from chatcheck.base.terminal import printable, shorten
 from chatcheck.plugin.baseline import COMPARISON
 from chatcheck.plugin.run import current_run
+from chatcheck.reports.terminal import describe_finding
+from chatcheck.results import CheckResult
+
+_ENVIRONMENT = (stored("Platform"), stored("Packages"), stored("Plugins"))
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -27,7 +31,8 @@ class _Report:
         result = self._run.result
         names = filter(None, ["chatcheck", result.endpoint.model, result.label])
         report.title = printable(" · ".join(names))
-        report.set_data("environment", _escaped(report.data["environment"]))
+        with speaking(self._run.language):
+            report.set_data("environment", _escaped(report.data["environment"]))
         if report.data["renderCollapsed"] == ["passed"]:  # the findings show each failure already
             report.set_data("renderCollapsed", ["all"])
 
@@ -47,7 +52,7 @@ class _Report:
                 test.replace(">Test<", f">{_('Test')}<"),
                 f'<th class="sortable" data-column-type="layer">{_("Layer")}</th>',
                 f"<th>{_('Note')}</th>",
-                result.replace("Result", "pytest"),
+                result.replace("<th ", "<th hidden "),  # pytest-html's script needs this column
                 *(
                     cell.replace(">Duration<", f">{_('Duration')}<").replace(
                         ">Links<", f">{_('Links')}<"
@@ -72,9 +77,20 @@ class _Report:
                 f'<td class="col-testId" title="{_text(report.nodeid)}">{_text(check["id"])}</td>',
                 f'<td class="col-layer">{translated(layer)}</td>',
                 f'<td class="col-note">{_text(shorten(translated(note), 300))}</td>',
-                result,
+                result.replace("<td ", "<td hidden "),
                 *rest,
             ]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_html_results_table_html(self, report: Any, data: list[str]) -> None:
+        """The log in the page's language. A traceback and captured output stay as they are."""
+        if not hasattr(report, "chatcheck") or (report.failed and not report.is_explained):
+            return
+        with speaking(self._run.language):
+            said = describe_finding(CheckResult.model_validate(report.chatcheck)).strip()
+            parts = [said or _("Nothing was logged.")]
+        parts += [f"--- {name} ---\n{text}" for name, text in report.sections if name != "warning"]
+        data[:] = [escape(printable(part)) for part in parts]
 
 
 def _text(value: object) -> str:
@@ -83,7 +99,9 @@ def _text(value: object) -> str:
 
 def _escaped(environment: dict[str, Any]) -> dict[str, Any]:
     return {
-        name: {_text(key): _text(each) for key, each in value.items()}
+        translated(name) if name in _ENVIRONMENT else name: {
+            _text(key): _text(each) for key, each in value.items()
+        }
         if isinstance(value, dict)
         else _text(value)
         for name, value in environment.items()

@@ -4,7 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from chatcheck.comparison.details import Turn, bench_of, evaluation_of, read, transcript_of
+from chatcheck.comparison.details import bench_of, evaluation_of, read, transcript_of
+from chatcheck.comparison.result import Turn
 from chatcheck.evaluation.report import EvalReport
 from chatcheck.load.result import BenchResult
 from chatcheck.results import CheckResult, SuiteResult

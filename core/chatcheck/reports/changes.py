@@ -1,55 +1,121 @@
 """A comparison in words, which the terminal, Markdown and HTML all show."""
 
+import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from chatcheck.base.language import _, ngettext, translated
 from chatcheck.base.terminal import shorten
+from chatcheck.comparison.cases import CUT_OFF
+from chatcheck.comparison.difference import excerpts
 from chatcheck.comparison.result import Change, Comparison, RunName
+from chatcheck.evaluation.groups import COLUMNS
 
 _NAMED = 5
+
+
+class Row(NamedTuple):
+    """A change as it is shown: translated, printable and short."""
+
+    name: str
+    group: str
+    old: str
+    new: str
+    note: str
+    change: Change
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} [{self.group}]" if self.group else self.name
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     changes: list[Change]
+    quoted: bool = False
+    """Whether the old and new values are a model's or a user's words, and not our own."""
     side_by_side: bool = False
 
-    def first(self, limit: int) -> list[Change]:
-        """At most this many, and no regression is left out for the sake of a lesser change."""
-        if len(self.changes) <= limit:
-            return self.changes
-        return sorted(self.changes, key=lambda change: not change.regression)[:limit]
+    def rows(self, most: int, characters: int) -> list[Row]:
+        """No regression is left out for the sake of a lesser change."""
+        shown = self.changes
+        if len(shown) > most:
+            shown = sorted(shown, key=lambda change: not change.regression)[:most]
+        return [self._row(change, characters) for change in shown]
+
+    def _row(self, change: Change, limit: int) -> Row:
+        name, group, note = name_of(change.name), tags(change.group), worded(change.note)
+        old, new = _values(change)
+        if self.side_by_side:
+            name, note = change.name.rpartition(" (")[0], change.note
+            group = " -> ".join(map(translated, change.outcomes))
+            old, new = answer(old), answer(new)
+        elif not self.quoted:
+            old, new = translated(old), translated(new)
+        name, group, note = (shorten(text, limit) for text in (name, group, note))
+        return Row(name, group, *excerpts(old, new, limit), note, change)
 
 
 def sections(found: Comparison) -> list[Section]:
+    """Only what has changed."""
     cases = {(change.name, change.note) for change in found.lost}
     others = [change for change in found.newly_failing if (change.name, change.note) not in cases]
-    clients = [each for each in found.clients if not each.old == each.new == "not tested"]
     every = [
-        Section(_("Lost cases"), _outcomes(found.lost)),
-        Section(_("Newly failing"), _outcomes(others)),
-        Section(_("No longer exercised"), _outcomes(found.no_longer_exercised)),
-        Section(_("Fixed"), _outcomes(found.fixed)),
-        Section(_("Other changes"), _outcomes(found.other_changes)),
-        Section(_("Will my client work?"), _outcomes(clients)),
-        Section(_("Pass rates"), _outcomes(found.pass_rates + found.groups)),
-        Section(_("Figures"), found.figures),
-        Section(_("Settings that differ"), found.settings),
+        Section(_("Lost cases"), found.lost),
+        Section(_("Newly failing"), others),
+        Section(_("No longer exercised"), found.no_longer_exercised),
+        Section(_("Fixed"), found.fixed),
+        Section(_("Other changes"), found.other_changes),
+        Section(_("Will my client work?"), _moved(found.clients)),
+        Section(_("Figures"), _moved(found.figures)),
+        Section(_("Pass rates"), _moved(found.pass_rates + found.groups)),
+        Section(_("Settings that differ"), found.settings, quoted=True),
         Section(_("Answers"), found.answers, side_by_side=True),
     ]
     return [section for section in every if section.changes]
 
 
-def _outcomes(changes: list[Change]) -> list[Change]:
-    """Changes whose values are our own words, unlike answers and settings, in translation."""
-    return [change.model_copy(update=_translations(change)) for change in changes]
+def _moved(changes: list[Change]) -> list[Change]:
+    """A rate may stand still while its cases turn."""
+    return [x for x in changes if x.regression or x.reading or len(set(_values(x))) > 1]
 
 
-def _translations(change: Change) -> dict[str, str]:
-    words = {"old": change.old, "new": change.new, "note": change.note}
-    shown = {key: translated(text) for key, text in words.items() if isinstance(text, str)}
-    return shown | {"name": _("the gate") if change.name == "the gate" else change.name}
+def _values(change: Change) -> list[str]:
+    return [x if isinstance(x, str) else number(x) + change.unit for x in (change.old, change.new)]
+
+
+def number(value: float) -> str:
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+def worded(text: str) -> str:
+    """Stored text in translation, though it has several lines, or several reasons in a line."""
+    for separator in ("\n", "; "):
+        if (whole := translated(text)) != text:
+            return whole
+        if separator in text:
+            return separator.join(map(worded, text.split(separator)))
+    return text
+
+
+def name_of(name: str) -> str:
+    """An id stays as it is, unlike the name of a figure or of a group."""
+    column, _space, value = name.partition(" ")
+    if column in COLUMNS and value:
+        return f"{translated(column)} {value}"
+    return ": ".join(translated(x) if " " in x else x for x in name.split(": "))
+
+
+def tags(group: str) -> str:
+    return re.sub("must pass$", _("must pass"), group)
+
+
+def answer(text: str) -> str:
+    """A model's words, with our own remarks in translation."""
+    said = text.removesuffix(f" {CUT_OFF}")
+    remark = f" {translated(CUT_OFF)}" * (said != text)
+    return (translated(said) if said.startswith("(no answer") else said) + remark
 
 
 def headline(found: Comparison) -> str:
@@ -101,9 +167,8 @@ def facts(found: Comparison) -> list[tuple[str, str]]:
     for label, names in ((_("lost"), lost), (_("regressed"), regressed)):
         if names:
             more = " " + more_of(len(names) - _NAMED) if names[_NAMED:] else ""
-            rows.append((label, ", ".join(names[:_NAMED]) + more))
-    for name, old, new, _note in (cells(change, 100) for change in found.shifts):
-        rows.append((_("shift"), f"{name}: {old} -> {new}"))
+            rows.append((label, ", ".join(map(name_of, names[:_NAMED])) + more))
+    rows += [(_("shift"), f"{name_of(x.name)}: {' -> '.join(_values(x))}") for x in found.shifts]
     return rows + [(_("problem"), translated(problem)) for problem in found.problems[:10]]
 
 
@@ -114,18 +179,3 @@ def more_of(count: int) -> str:
 def run_name(run: RunName) -> str:
     created = run.created.replace("T", " ").replace("+00:00", " UTC")
     return ", ".join(filter(None, [run.label, run.model, created, run.file]))
-
-
-def cells(change: Change, limit: int) -> tuple[str, str, str, str]:
-    """The name, old value, new value and note, each printable and of about `limit` at most."""
-    old, new = (
-        value if isinstance(value, str) else _number(value) + change.unit
-        for value in (change.old, change.new)
-    )
-    name = f"{change.name} [{change.group}]" if change.group else change.name
-    name, old, new, note = (shorten(text, limit) for text in (name, old, new, change.note))
-    return name, old, new, note
-
-
-def _number(value: float) -> str:
-    return f"{value:,.1f}".removesuffix(".0")
