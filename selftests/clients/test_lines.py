@@ -123,7 +123,8 @@ def test_a_comparison_shows_the_lines_and_minds_a_required_client():
     new = run("role-on-every-chunk", CLIENTS, "--chat-require=openai")[1]
     compare_suites(old, new, found := Comparison(), 0.1)
     assert found.regressions == ["OpenAI SDK"]
-    assert "| `LangChain` | `works` | `works` |" in comparison_markdown(found)
+    assert "`OpenAI SDK` | `works` | `breaks` |" in comparison_markdown(found)
+    assert "LangChain" not in comparison_markdown(found)
 
 
 def test_the_lines_add_one_request_to_a_chat_run():

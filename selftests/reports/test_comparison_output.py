@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from chatcheck.base.redaction import register_secret
@@ -50,3 +51,30 @@ def test_long_lists_are_cut_short_and_say_so():
     assert "and 460 more" in ended.out
     assert "and 480 more" in Path("out.md").read_text("utf-8")
     assert len(ended.found["newly_failing"]) == 500
+
+
+@pytest.mark.parametrize("filler", ["The parcel is on its way. ", "包裹正在路上，请稍候。"])
+@pytest.mark.parametrize("opening", ["", "Well. "])
+def test_a_difference_in_the_middle_of_long_answers_is_marked_and_in_view(filler, opening):
+    half = filler * (2000 // len(filler))
+    old = evaluation("p", output=f"{half} Pay SEVEN now. {half}")
+    new = evaluation("f", output=f"{opening}{half} Pay THIRTY now. {half}")
+    ended = compare(old, new, "--markdown", "out.md", "--html", "out.html")
+    for text in (ended.out, Path("out.md").read_text("utf-8")):
+        assert ("SEVEN" in text, "THIRTY" in text) == (True, True)
+    marks = BeautifulSoup(Path("out.html").read_text("utf-8"), "html.parser").select("mark")
+    assert [x for mark in marks for x in mark.text.split()] == ["SEVEN", *opening.split(), "THIRTY"]
+
+
+def test_only_what_changed_is_shown():
+    old, new = (evaluation("ppp", priority="P1", cut_off=cut) for cut in (False, True))
+    changes = [line.strip() for line in compare(old, new).out.splitlines() if " -> " in line]
+    assert changes == ["replies cut off: 0% -> 100%", "shift:     replies cut off: 0% -> 100%"]
+
+
+def test_the_page_has_its_date_its_files_and_the_earlier_turns():
+    history = [{"role": "user", "content": "My order is 60417"}]
+    compare(*(evaluation(each, history=history) for each in "pf"), "--html", "out.html")
+    page = BeautifulSoup(Path("out.html").read_text("utf-8"), "html.parser")
+    assert page.select_one(".earlier .said").text == "My order is 60417"
+    assert all(text in page.header.text for text in ("old.json", "new.json", "UTC"))

@@ -1,18 +1,19 @@
 """One run under xdist, with every kind of section, and its page in a browser if there is one."""
 
 import html
-import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from chatcheck.reference import running
 from chatcheck.settings import Settings
-from selftests.comparison.stored import bench, check, save, suite
+from selftests.comparison.stored import bench, check, compare, evaluation, save, suite
 
 KEY = "sk-not-for-the-report-0123456789"
 # The picture's address is the test's own server, which counts requests.
@@ -28,7 +29,7 @@ MARKUP = {MARKUP!r}
 @pytest.mark.contract
 def test_echo(api_client):
     '''The reply is polite. Users leave otherwise.'''
-    reply = api_client.chat(MARKUP + " {KEY}")
+    reply = api_client.chat(MARKUP + " {KEY} " + "on_and_on_" * 100 + "THE_END")
     fail("It was rude", reply, expected="manners", actual=reply.text)
 
 @pytest.mark.server
@@ -55,28 +56,9 @@ rules:
     severity: WARNING
   - {name: asleep, condition: "'zzz' in input", validator: "True", error_msg: never}
 """
-INSPECT = """<script>
-const shown = (selector) =>
-  [...document.querySelectorAll(selector)].filter((each) => !each.hidden).length;
-const counts = () => [shown("#findings .entry"), shown(".results-table-row")];
-const filtered = (name, value) => {
-  const form = document.getElementById("filter");
-  form.reset();
-  form.elements[name].value = value;
-  form.dispatchEvent(new Event("input"));
-  return counts();
-};
-addEventListener("load", () => {
-  document.body.dataset.seen = JSON.stringify({
-    ran: window.ran ?? 0,
-    pictures: shown('img[src="x.png"]'),
-    all: counts(),
-    words: filtered("words", "RUDE"),
-    outcome: filtered("outcome", "unsupported"),
-    layer: filtered("layer", "capability"),
-  });
-});
-</script>"""
+FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+FLAGS += ["--disable-background-networking", "--disable-component-update"]
+ROWS, FINDINGS = ".collapsible:visible", "#findings .entry:visible"
 
 
 @pytest.fixture(scope="module")
@@ -123,25 +105,123 @@ def test_the_key_is_not_in_the_page(report):
     assert KEY not in page
 
 
-def test_in_a_browser(report, start_stub):
-    browser = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if not browser:
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    if not program:
         pytest.skip("Chromium is not installed")
-    inspected = (report.read_text("utf-8") + INSPECT).encode()
-    server = start_stub(lambda _: (200, inspected, {"Content-Type": "text/html"}))
-    command = [browser, "--headless", "--no-sandbox", "--disable-gpu", "--disable-quic"]
-    command += ["--no-first-run", "--disable-background-networking", "--disable-sync"]
-    command += ["--disable-component-update", f"--user-data-dir={report.parent / 'profile'}"]
-    command += ["--dump-dom", f"{server.origin}/seen.html"]
-    page = subprocess.run(command, capture_output=True, timeout=120).stdout.decode()
-    requested = [request.path for request in server.seen]
-    seen = json.loads(html.unescape(re.search('data-seen="(.*?)"', page)[1]))
-    assert requested == ["/seen.html"]
-    assert seen == {
-        "ran": 0,
-        "pictures": 0,
-        "all": [2, 3],
-        "words": [1, 1],
-        "outcome": [0, 1],
-        "layer": [1, 1],
-    }
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program, args=FLAGS)
+
+
+@pytest.fixture
+def page(browser, report):
+    errors = []
+    with browser.new_page() as page:
+        page.set_default_timeout(120_000)
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(report.as_uri())
+        yield page
+    assert errors == []
+
+
+def printed(page):
+    """Without white space, since a line may break anywhere."""
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed")
+    read = subprocess.run(["pdftotext", "-raw", "-", "-"], input=page.pdf(), capture_output=True)
+    return "".join(read.stdout.decode().split())
+
+
+def test_the_page_runs_and_fetches_nothing_of_the_texts(page, report, start_stub):
+    server = start_stub(lambda _: (200, report.read_bytes(), {"Content-Type": "text/html"}))
+    page.goto(f"{server.origin}/seen.html")
+    assert page.evaluate("window.ran") is None
+    assert page.locator('img[src="x.png"]').count() == 0
+    assert [request.path for request in server.seen] == ["/seen.html"]
+
+
+def test_the_filter_counts_and_survives_back(page):
+    def shown(findings, changes, rows):
+        for selector, count in [(FINDINGS, findings), (changed, changes), (ROWS, rows)]:
+            expect(page.locator(selector)).to_have_count(count)
+
+    changed, outcome = "#changes tr[data-searchable]:visible", page.locator("[name=outcome]")
+    every = page.locator(changed).count()
+    shown(2, every, 3)
+    page.fill("[name=words]", "RUDE")
+    shown(1, 1, 1)
+    page.fill("[name=words]", "")
+    page.select_option("[name=layer]", "capability")
+    shown(1, 0, 1)
+    page.select_option("[name=layer]", "")
+    outcome.select_option("unsupported")
+    shown(0, 0, 1)
+    expect(page.locator("nav")).to_contain_text("Findings 0/2")
+    expect(page.locator("nav")).to_contain_text("All checks 1/3")
+
+    page.goto("about:blank")
+    page.go_back()
+    expect(outcome).to_have_value("unsupported")
+    shown(0, 0, 1)
+
+    page.click("#causes a >> nth=1")  # to a finding that the filter hides
+    expect(page.locator(".entry:has(> #finding-2) dl")).to_be_in_viewport()
+    shown(2, every, 3)
+    page.go_back()
+    expect(outcome).to_have_value("unsupported")
+    shown(0, 0, 1)
+
+
+def test_the_keyboard_starts_at_the_top_and_opens_and_sorts_the_checks(page):
+    def tab_to(selector):
+        for _ in range(200):
+            page.keyboard.press("Tab")
+            if page.evaluate("(each) => document.activeElement.matches(each)", selector):
+                return
+        pytest.fail(f"Tab never reaches {selector}")
+
+    page.keyboard.press("Tab")
+    assert page.evaluate("!!document.activeElement.closest('header, #causes')")
+    tab_to("[data-column-type=testId]")
+    names = page.locator(".col-testId")
+    for descending in (False, True):
+        page.keyboard.press("Enter")
+        expect(names).to_have_text(sorted(names.all_inner_texts(), reverse=descending))
+    tab_to(".collapsible")
+    for key, logs in [("Enter", 1), ("Space", 0)]:
+        page.keyboard.press(key)
+        expect(page.locator(".log:visible")).to_have_count(logs)
+        expect(page.locator(".collapsible").first).to_be_focused()
+
+
+def test_the_report_prints_whole(page):
+    closed = page.locator("details:not([open])").count()
+    text = printed(page)
+    assert text.count("whathappened") == 2
+    assert "THE_END" in text.partition("curl-")[2].partition("whathappened")[0]
+    assert "greetings" in text.partition("Capabilityscores")[2]
+    expect(page.locator("details:not([open])")).to_have_count(closed)
+
+
+def test_a_page_without_a_script_prints_whole(page):
+    old, new = evaluation("ppppp"), evaluation("fffff")
+    new["cases"][-1]["output"] = "line\n" * 60 + "THE_END"
+    compare(old, new, "--html", "page.html")
+    page.goto(Path("page.html").absolute().as_uri())
+    assert "THE_END" in printed(page)
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_link_to_a_finding_arrives_open(browser, report, scripts):
+    with browser.new_page(java_script_enabled=scripts) as page:
+        page.goto(f"{report.as_uri()}#finding-2")
+        expect(page.locator(".entry:has(> #finding-2) dl")).to_be_visible()
+
+
+def test_dark_mode_is_for_the_screen_alone(page):
+    for media, paper in [("screen", "rgb(29, 34, 42)"), ("print", "rgb(255, 255, 255)")]:
+        page.emulate_media(media=media, color_scheme="dark")
+        for selector in ("#causes", "#results-table"):
+            expect(page.locator(selector)).to_have_css("background-color", paper)

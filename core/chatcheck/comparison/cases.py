@@ -173,7 +173,7 @@ def pass_rate(name: str, pairs: Sequence[Pair], alpha: float = ALPHA) -> Change:
         p = p_value(max(lost, gained), min(lost, gained))
         figure = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
         if p <= alpha:
-            reading = stored("more than chance")
+            reading = stored("rose by more than chance")
             note = stored("{why}; more than chance ({p})", why=note, p=figure)
         else:
             note = stored("{why}; may be chance ({p})", why=note, p=figure)
@@ -185,7 +185,7 @@ def pass_rate(name: str, pairs: Sequence[Pair], alpha: float = ALPHA) -> Change:
         )
     old, new = (100 * fmean(pair.bounds[run][0] for pair in pairs) for run in (0, 1))
     if fell:
-        reading = stored("more than chance")
+        reading = stored("fell by more than chance")
     elif any(pair.lost and pair.must_pass for pair in pairs):
         reading = stored("a must-pass case is lost")
     rate = Change(name=name, old=old, new=new, unit="%", note=note, regression=fell)

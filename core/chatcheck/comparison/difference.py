@@ -1,28 +1,47 @@
 """Where two texts differ, so that it can be marked and kept in view."""
 
 import re
-from difflib import SequenceMatcher
-from os.path import commonprefix
 
 from chatcheck.base.terminal import printable, shorten
 
 _WORD = re.compile(r"[A-Za-z0-9]+\s*|.\s*", re.DOTALL)
-_MOST_WORD_PAIRS = 250_000
-"""difflib takes quadratic time. Beyond this, all between the common ends is one difference."""
+_AGREEING = 3
+"""How many words in a row end a difference."""
 
 
 def pieces(old: str, new: str) -> list[tuple[str, str]]:
-    """Both texts, printable and cut into pairs of pieces that are either equal or not."""
+    """Both texts, printable and cut into pairs of pieces that are either equal or not.
+
+    difflib is quadratic, and loses its way in the answers of a model that repeats itself.
+    """
     before, after = (_WORD.findall(printable(text)) for text in (old, new))
-    head = before[: len(commonprefix([before, after]))]
-    before, after = before[len(head) :], after[len(head) :]
-    tail = list(commonprefix([before[::-1], after[::-1]]))[::-1]
-    before, after = (words[: len(words) - len(tail)] for words in (before, after))
-    middle = [(before, after)]
-    if len(before) * len(after) <= _MOST_WORD_PAIRS:
-        steps = SequenceMatcher(None, before, after).get_opcodes()
-        middle = [(before[a:b], after[c:d]) for _kind, a, b, c, d in steps]
-    return [("".join(a), "".join(b)) for a, b in [(head, head), *middle, (tail, tail)] if a or b]
+    found = []
+    while before or after:
+        same = _shared(before, after)
+        taken, given = (same, same) if same else _until_they_agree(before, after)
+        found.append(("".join(before[:taken]), "".join(after[:given])))
+        del before[:taken], after[:given]
+    return found
+
+
+def _until_they_agree(one: list[str], other: list[str]) -> tuple[int, int]:
+    """How many words of each come before the nearest run that both have, or their ends."""
+    in_one: dict[tuple[str, ...], int] = {}
+    in_other: dict[tuple[str, ...], int] = {}
+    for at in range(max(len(one), len(other))):
+        runs = [tuple(words[at : at + _AGREEING]) for words in (one, other)]
+        in_one.setdefault(runs[0], at)
+        in_other.setdefault(runs[1], at)
+        for run in runs:
+            if run in in_one and run in in_other:
+                return in_one[run], in_other[run]
+    return len(one), len(other)
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    """How many words they start with alike."""
+    unequal = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(unequal, min(len(one), len(other)))
 
 
 def excerpts(old: str, new: str, limit: int) -> tuple[str, str]:

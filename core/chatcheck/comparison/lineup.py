@@ -105,9 +105,9 @@ def _labelled(names: list[RunName]) -> list[RunName]:
 
 def _rates(found: Comparison) -> dict[str, Change]:
     """Of all cases, of each priority, and then of each dataset in a suite."""
-    rates = {ALL_CASES: whole for whole in found.pass_rates[:1]}
+    rates = {ALL_CASES: found.pass_rates[0]} if found.pass_rates else {}
     for rate in found.groups:
-        column, _, value = rate.name.partition(" ")
+        column, _space, value = rate.name.partition(" ")
         if column == "priority":
             rates[f"{column} {groups.folded(value)}"] = rate
     return rates | {rate.name: rate for rate in found.pass_rates[1:]}

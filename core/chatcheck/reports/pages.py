@@ -89,7 +89,7 @@ def _environment() -> Environment:
     environment.globals.update(overview=overview, side=side, rates_chart=rates_chart)
     environment.globals.update(OUTCOMES=PASS_FIRST, SUBJECTS=SUBJECTS)
     environment.globals.update(_=_, language_tag=language_tag, now=_now)
-    environment.filters.update(translated=changes.worded, against=_against)
+    environment.filters.update(translated=changes.worded, against=_against, with_code=_with_code)
     environment.filters.update(shorten=shorten, percent=percent, grouped="{:,}".format)
     return environment
 
@@ -104,6 +104,12 @@ def _against(text: str, other: str) -> Markup:
         Markup("<mark>{}</mark>").format(piece) if differs else piece
         for piece, differs in marked(_safe_to_show(text), _safe_to_show(other))
     )
+
+
+def _with_code(text: str) -> Markup:
+    parts = re.split("`([^`]+)`", _safe_to_show(text))
+    parts[1::2] = map(Markup("<code>{}</code>").format, parts[1::2])
+    return Markup().join(parts)
 
 
 def _safe_to_show(value: object) -> str:
