@@ -29,7 +29,7 @@ MARKUP = {MARKUP!r}
 @pytest.mark.contract
 def test_echo(api_client):
     '''The reply is polite. Users leave otherwise.'''
-    reply = api_client.chat(MARKUP + " {KEY} " + "on_and_on_" * 100 + "THE_END")
+    reply = api_client.chat(MARKUP + " {KEY}", user="on_and_on_" * 100 + "THE_END")
     fail("It was rude", reply, expected="manners", actual=reply.text)
 
 @pytest.mark.server
