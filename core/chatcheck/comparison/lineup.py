@@ -64,6 +64,11 @@ class VerdictRow(BaseModel):
     history: list[Turn] = []
     note: str = ""
 
+    def rival(self, cell: Verdict) -> str:
+        """The answer to hold this one against: the first that has another outcome."""
+        others = (x.answer for x in self.cells if x.answer and x.outcome != cell.outcome)
+        return next(others, cell.answer)
+
 
 class Lineup(BaseModel):
     runs: list[RunName]
@@ -148,16 +153,15 @@ def _case_rows(runs: Sequence[StoredRun], regressed: list[set[str]]) -> Iterator
     latest = {key: case for table in tables for key, case in table.items()}
     for key in sorted(latest, key=lambda key: latest[key].importance):
         cases, (name, asked) = [table.get(key) for table in tables], key
-        cells = [Verdict(outcome=x.outcome, why=why_missed(x)) if x else Verdict() for x in cases]
+        cells = [
+            Verdict(outcome=x.outcome, answer=answer_of(x), why=why_missed(x)) if x else Verdict()
+            for x in cases
+        ]
         if not _differ(name, cells, regressed):
             continue
-        answered = [(cell, answer_of(x)) for cell, x in zip(cells, cases, strict=True) if x]
-        for cell, answer in answered:
-            others = (text for other, text in answered if other.outcome != cell.outcome)
-            cell.answer = excerpts(answer, next(others, answer), ANSWER_CHARACTERS)[0]
         turns = len(list(groupby(case.outcome for case in cases if case))) - 1
         unsteady = turns > 1 or any(case and case.flaky for case in cases)
-        yield VerdictRow(
+        row = VerdictRow(
             name=name,
             cells=cells,
             group=tags_of(latest[key]),
@@ -165,6 +169,10 @@ def _case_rows(runs: Sequence[StoredRun], regressed: list[set[str]]) -> Iterator
             history=earlier_turns(latest[key]),
             note=_UNSTEADY * (unsteady and not latest[key].must_pass),
         )
+        short = [excerpts(x.answer, row.rival(x), ANSWER_CHARACTERS)[0] for x in cells]
+        for cell, answer in zip(cells, short, strict=True):
+            cell.answer = answer
+        yield row
 
 
 def _cases(run: StoredRun) -> Iterator[tuple[str, CaseResult]]:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from chatcheck.base.language import _, translated
 from chatcheck.base.terminal import cells_wide, one_line, padded
 from chatcheck.comparison.difference import excerpts
-from chatcheck.comparison.lineup import Figure, FigureRow, Lineup, Verdict, VerdictRow
+from chatcheck.comparison.lineup import Figure, FigureRow, Lineup, VerdictRow
 from chatcheck.comparison.result import Change, Comparison
 from chatcheck.reports import changes
 
@@ -40,16 +40,10 @@ def title(row: VerdictRow) -> str:
     return one_line(f"{row.name} [{changes.tags(row.group)}]" if row.group else row.name, 300)
 
 
-def rival(row: VerdictRow, cell: Verdict) -> str:
-    """The answer to mark this one against: the first that has another outcome."""
-    others = (x.answer for x in row.cells if x.answer and x.outcome != cell.outcome)
-    return changes.answer(next(others, cell.answer))
-
-
 def said(row: VerdictRow, limit: int) -> list[str]:
     """Each run's answer to a case, or else what its check found."""
     return [
-        excerpts(changes.answer(cell.answer), rival(row, cell), limit)[0]
+        excerpts(changes.answer(cell.answer), row.rival(cell), limit)[0]
         or one_line(changes.worded(cell.why), limit)
         or translated(cell.outcome)
         for cell in row.cells
