@@ -17,7 +17,7 @@ INTRODUCTION = """\
 # Catalogue of checks
 
 `python scripts/catalogue.py` writes this page from the checks. Each judges the server unless it is
-marked `model`, and `[…]` stands for its variants. [The suite](suite.md) explains the markers.
+marked `model`, and `[…]` stands for its variants. [The suite](suite.md) explains the rest.
 """
 
 
@@ -35,7 +35,8 @@ def _row(item: pytest.Item) -> str:
     name, varies, _ = check.id.partition("[")
     markers = ", ".join(marker for marker in SHOWN_MARKERS if item.get_closest_marker(marker))
     source = check.source and f" [Source]({check.source})"
-    cells = [f"`{name}{varies and '[…]'}`", check.requirement, check.impact + source, markers]
+    cells = [f"`{name}{varies and '[…]'}`", check.requirement, check.impact + source]
+    cells += [str(check.severity), markers]
     return f"| {' | '.join(cells)} |"
 
 
@@ -46,7 +47,7 @@ def render(items: list[pytest.Item]) -> str:
         for path, in_file in itertools.groupby(in_layer, lambda item: item.path):
             topic = path.stem.removeprefix("test_").replace("_", " ").capitalize()
             lines.append(f"### [{topic}](../{path.relative_to(ROOT).as_posix()})\n")
-            lines += ["| check | requirement | why | markers |", "|---|---|---|---|"]
+            lines += ["| check | requirement | why | severity | markers |", "|---|---|---|---|---|"]
             lines += [*dict.fromkeys(map(_row, in_file)), ""]
     return "\n".join(lines)
 

@@ -23,6 +23,11 @@ def is_suite(folder: Path) -> bool:
     return ini.is_file() and bool(re.search(rb"(?m)^chat_suite *= *true", ini.read_bytes()))
 
 
+def is_shipped(path: Path, within: str) -> bool:
+    """Whether the shipped `tests` or `test_data` has a file of this name and folder."""
+    return SHIPPED.joinpath(within, *path.parts[-2:]).is_file()
+
+
 def suite_to_run() -> Path:
     """The working folder, if it is a copy of the suite, and otherwise the shipped one."""
     return Path.cwd() if is_suite(Path.cwd()) else SHIPPED

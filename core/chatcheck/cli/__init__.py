@@ -11,7 +11,7 @@ from chatcheck import __version__
 from chatcheck.base import outputs
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.process import outliving_the_reader, sigterm_as_ctrl_c
-from chatcheck.base.terminal import printable, tolerate_narrow_encodings
+from chatcheck.base.terminal import tolerate_narrow_encodings
 
 COMMANDS = {
     "run": "run the suite against an endpoint; takes pytest's arguments",
@@ -45,7 +45,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         with sigterm_as_ctrl_c(), outliving_the_reader():
             app(arguments[1:], prog_name=f"chatcheck {command}")
     except ChatcheckError as error:
-        print(f"chatcheck: {printable(str(error))}", file=sys.stderr)
+        from chatcheck.reports.stopping import complaint
+
+        print(complaint(error), file=sys.stderr)
         sys.exit(2)
     finally:
         outputs.release()

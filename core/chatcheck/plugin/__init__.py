@@ -51,9 +51,9 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
         return None
     from chatcheck.base import copies, process
     from chatcheck.base.errors import ChatcheckError
-    from chatcheck.base.terminal import printable
     from chatcheck.plugin import outputs
     from chatcheck.plugin.run import current_run
+    from chatcheck.reports.stopping import complaint
 
     resources = current_run(config).resources
     config.add_cleanup(resources.close)
@@ -69,7 +69,7 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
         here = config.invocation_params.dir
         copies.require_current((here / each.partition("::")[0]).resolve() for each in config.args)
     except ChatcheckError as error:
-        print(f"chatcheck: {printable(str(error))}", file=sys.stderr)
+        print(complaint(error), file=sys.stderr)
         return 2
     return None
 

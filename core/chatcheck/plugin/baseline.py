@@ -3,20 +3,20 @@
 What only a baseline needs is imported on use, since every run and worker loads this.
 """
 
-from collections.abc import Generator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pytest
 
 from chatcheck import __version__, results
 from chatcheck.api_client.outage import why_lost
 from chatcheck.base.errors import ChatcheckError
-from chatcheck.base.language import _, speaking
 from chatcheck.base.terminal import printable
 from chatcheck.comparison.identity import identify
 from chatcheck.comparison.result import KIND, Comparison
+from chatcheck.outcome import Outcome
 from chatcheck.plugin.run import Run, current_run
+from chatcheck.results.suite import NEW, CheckResult, SuiteResult
 
 if TYPE_CHECKING:
     from chatcheck.comparison.runs import StoredRun
@@ -37,6 +37,11 @@ def pytest_sessionstart(session: pytest.Session) -> None:
             baseline.require_surface(run.result.endpoint.surface, "this run")
         elif session.config.option.chat_expect_change:
             raise ChatcheckError("--chat-expect-change needs --chat-baseline")
+        elif session.config.option.chat_fail_on == NEW:
+            raise ChatcheckError(
+                "--chat-fail-on=new needs --chat-baseline. With no baseline yet, use"
+                " --chat-fail-on=critical"
+            )
     except ChatcheckError as error:
         run.result.stopped = run.result.stopped or printable(str(error))
 
@@ -70,10 +75,28 @@ def pytest_chatcheck_finish(run: Run) -> None:
         document = {"kind": results.KIND, "version": __version__, **result.model_dump(mode="json")}
         expect_change = config.option.chat_expect_change
         found = compare(baseline, StoredRun.of(document), expect_change=expect_change)
+        if isinstance(baseline.result, SuiteResult):
+            _apply_the_bar(baseline.result, result, found)
         config.stash[COMPARISON] = found
         setattr(result, KIND, found.model_dump(mode="json"))
         if run.exit_floor != 1:
             run.exit_floor = found.exit_status or run.exit_floor
+
+
+def _apply_the_bar(old: SuiteResult, new: SuiteResult, found: Comparison) -> None:
+    """Note what is not new, and let no failure under --chat-fail-on count as a regression."""
+    before = {check.id: check for check in old.findings}
+    for check in new.findings:
+        check.in_baseline = check.id in before and _is_the_same(before[check.id], check)
+    spared = {x.id for x in new.checks if new.is_failure(x) and not new.fails_on(x)}
+    for change in found.newly_failing if new.selection.fail_on != NEW else []:
+        change.regression = change.regression and change.name not in spared
+
+
+def _is_the_same(was: CheckResult, now: CheckResult) -> bool:
+    """A server's faults have steady words. For a model's, the comparison weighs the rates."""
+    as_bad = was.outcome in (now.outcome, Outcome.FAIL, Outcome.KNOWN)
+    return as_bad and (now.subject != "server" or now.faults <= was.faults)
 
 
 def _narrowing(config: pytest.Config) -> list[str]:
@@ -86,18 +109,3 @@ def _narrowing(config: pytest.Config) -> list[str]:
     ):
         options.append("--maxfail")
     return options
-
-
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_terminal_summary(terminalreporter: Any) -> Generator[None, None, None]:
-    """After the findings, since a regression alone may be why the run fails."""
-    yield
-    if found := terminalreporter.config.stash.get(COMPARISON, None):
-        from chatcheck.reports.changes_terminal import comparison_lines
-
-        with speaking(current_run(terminalreporter.config).language):
-            terminalreporter.write_sep("=", _("since the baseline"))
-            *lines, verdict = comparison_lines(found)
-        for line in lines:
-            terminalreporter.write_line(line)
-        terminalreporter.write_line(verdict, bold=True, red=bool(found.exit_status))

@@ -8,10 +8,12 @@ from collections.abc import Generator
 import pytest
 
 from chatcheck.base.language import stored
+from chatcheck.base.locations import is_shipped
 from chatcheck.exchange import SURFACES
 from chatcheck.outcome import Outcome, inconclusive, skip
 from chatcheck.plugin.run import current_run, portable_path
 from chatcheck.results import LAYERS, SUBJECTS, CheckResult
+from chatcheck.results.severity import CRITICAL, rank, usual_severity
 
 CHECK = pytest.StashKey[CheckResult]()
 _ESCAPED = re.compile(r"\\(x[a-f][0-9a-f]|u(?!d[89a-f])[0-9a-f]{4}|U000[0-9a-f]{5})")
@@ -47,13 +49,15 @@ def pytest_collection_modifyitems(
 
 
 def _turn(item: pytest.Item) -> tuple[int, ...]:
-    """Quick checks, slow ones, deep ones, risky ones, audits and then a gateway's, each by layer.
+    """Quick checks, slow ones, deep ones, risky ones, audits and then a gateway's.
 
-    So input that may kill the server comes when little else is left to try.
+    So input that may kill the server comes when little else is left to try. In each of these,
+    what is critical goes first.
     """
-    risky, layer = _has(item, "risky"), [*LAYERS, None].index(item.stash[CHECK].layer)
+    risky, check = _has(item, "risky"), item.stash[CHECK]
+    within = rank(check.severity), [*LAYERS, None].index(check.layer)
     last = (_has(item, marker) for marker in ("upsetting", "gateway", "audit"))
-    return *last, risky, _has(item, "deep"), _has(item, "slow") and not risky, layer
+    return *last, risky, _has(item, "deep"), _has(item, "slow") and not risky, *within
 
 
 def _name(item: pytest.Item) -> str:
@@ -70,6 +74,11 @@ def _node(item: pytest.Item) -> str:
 
 def _has(item: pytest.Item, marker: str) -> bool:
     return item.get_closest_marker(marker) is not None
+
+
+def is_own(item: pytest.Item) -> bool:
+    """A file that we don't ship, or one of our checks with the user's cases."""
+    return not is_shipped(item.path, "tests") or _has(item, "own")
 
 
 def _surfaces(item: pytest.Item) -> tuple[str, ...]:
@@ -95,6 +104,7 @@ def _describe(item: pytest.Item, check_id: str) -> CheckResult:
         outcome=Outcome.ERROR,
         requirement=requirement,
         impact=impact,
+        severity=CRITICAL if is_own(item) else usual_severity(_name(item)),
         feature=feature.args[0] if feature else None,
         source=source.args[0] if source else "",
     )

@@ -62,6 +62,12 @@ def declare(parser: pytest.Parser) -> None:
     add("--chat-risky", action="store_true", help="also send what can take a server down")
     add("--chat-strict", action="store_true", help="let warnings fail the run")
     add(
+        "--chat-fail-on",
+        choices=("critical", "major", "minor", "new"),
+        help="the least severity that fails the run, minor by default; or only what is new since"
+        " --chat-baseline",
+    )
+    add(
         "--chat-require",
         metavar="NAMES",
         action="append",

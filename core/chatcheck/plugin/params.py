@@ -7,7 +7,7 @@ from typing import Any, Literal
 import pytest
 
 from chatcheck.base.errors import ChatcheckError
-from chatcheck.base.locations import SHIPPED, data_files
+from chatcheck.base.locations import data_files, is_shipped
 from chatcheck.evaluation import Dataset, packs
 from chatcheck.evaluation.formats.reading import SUFFIXES
 from chatcheck.replay import saved
@@ -35,8 +35,7 @@ def _budgeted(path: Path, cases: int) -> list[pytest.MarkDecorator]:
 
 
 def _own(path: Path) -> list[pytest.MarkDecorator]:
-    is_shipped = SHIPPED.joinpath("test_data", *path.parts[-2:]).is_file()
-    return [] if is_shipped else [pytest.mark.own]
+    return [] if is_shipped(path, "test_data") else [pytest.mark.own]
 
 
 def dataset_params() -> list[Any]:
@@ -87,7 +86,6 @@ def scenario_params(against: Literal["chat", "application"]) -> list[Any]:
         except ChatcheckError as error:
             # Its priorities are unknown, so it must show in every lane, though only once.
             marks = [getattr(pytest.mark, name) for name in ("core", "high", "low", "recorded")]
-            params += [pytest.param(error, id=path.name, marks=marks + _own(path))] * (
-                against == "chat"
-            )
+            if against == "chat":
+                params.append(pytest.param(error, id=path.name, marks=marks + _own(path)))
     return params

@@ -11,10 +11,10 @@ import pytest
 from chatcheck.api_client import APIClient
 from chatcheck.api_client.preflight import connect
 from chatcheck.base.errors import ChatcheckError
-from chatcheck.base.terminal import printable
 from chatcheck.exchange import Exchange
 from chatcheck.outcome import Conclusion
 from chatcheck.probing.store import Store
+from chatcheck.reports.stopping import complaint
 from chatcheck.results import SuiteResult
 from chatcheck.results.known import KnownDeviations
 from chatcheck.settings import load_settings
@@ -86,7 +86,7 @@ def client_for(config: pytest.Config) -> Iterator[APIClient]:
                 raise ChatcheckError(ONLY_THE_DEMO)
             client = stack.enter_context(connect(settings))
         except ChatcheckError as error:
-            message = f"chatcheck: {printable(str(error))}"
+            message = complaint(error)
             if hasattr(config, "workerinput"):  # xdist takes an exit for a crash
                 raise pytest.fail.Exception(message, pytrace=False) from None
             pytest.exit(message, returncode=2)

@@ -21,12 +21,15 @@ from chatcheck.base.redaction import scrub
 from chatcheck.base.terminal import printable
 from chatcheck.plugin.required import required_features
 from chatcheck.plugin.run import Run, current_run, portable_path
+from chatcheck.probing.maker import recognise
 from chatcheck.probing.store import MemoryStore, Store
 from chatcheck.results.known import KnownDeviations
+from chatcheck.results.severity import MINOR
 from chatcheck.results.suite import VERDICTS
 from chatcheck.settings import Settings, digest_of, load_language, load_settings
 
 _INTERRUPTED = stored("The run was interrupted")
+_CUT_SHORT = stored("-x or --maxfail ended the run before its last check")
 _STARTED = pytest.StashKey[float]()
 
 
@@ -59,6 +62,7 @@ def _open(run: Run) -> None:
         paths=[portable_path(run.config, path) for path in run.config.args],
         risky=option.chat_risky,
         strict=option.chat_strict,
+        fail_on=option.chat_fail_on or MINOR,
     )
     settings = load_settings(
         demo=option.chat_demo,
@@ -75,9 +79,11 @@ def _open(run: Run) -> None:
     )
     run.store = MemoryStore()
     run.result.settings = run.client.settings.shaping()
+    maker = recognise(run.client)
     run.result.endpoint = results.Endpoint(
         url=scrub(run.client.url("/v1/").replace("/?", "?").rstrip("/")),
         model=str(run.client.settings.api_model),
+        server=f"{maker.name} {maker.version}".strip(),
         surface=settings.surface,
         embedded=settings.api_base_url is None,
     )
@@ -157,18 +163,22 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         result.stopped = result.stopped or run.store.halted
     if session.exitstatus == pytest.ExitCode.INTERRUPTED and not session.shouldstop:
         result.stopped = result.stopped or _INTERRUPTED
+    cut_short = _CUT_SHORT if session.shouldfail or session.shouldstop else ""
     _hide_an_unused_prompt(result)
+    result.link_causes()
     result.stale_known = run.known.stale(result.checks)
     try:
         on_chat = result.endpoint.surface == "chat"
         if on_chat and result.counts(subject="server") and not result.stopped:
             result.endpoint.other_routes = other_routes(run.client)
-        result.judge_clients()
+        result.judge_clients(result.stopped.partition("\n")[0] or cut_short)
         session.config.hook.pytest_chatcheck_finish(run=run)
     except ChatcheckError as error:
         result.stopped = printable(str(error))
     except KeyboardInterrupt:
         result.stopped = result.stopped or _INTERRUPTED
+    if 1 not in (result.exit_status, run.exit_floor):  # then it stopped at a failure that may stay
+        result.stopped = result.stopped or cut_short
     run.resources.enter_context(finishing())
     if connected:
         result.usage = run.client.usage.priced(run.client.settings)

@@ -11,6 +11,7 @@ from chatcheck.base.terminal import shorten
 from chatcheck.exchange import SURFACES
 from chatcheck.outcome import Conclusion, Outcome, judged, require
 from chatcheck.plugin.collection import CHECK
+from chatcheck.plugin.evidence import weigh
 from chatcheck.plugin.run import NOTES, Notes, current_run, notes_of, portable_path
 from chatcheck.probing.endpoint import TransportTrouble
 from chatcheck.reports.terminal import describe_finding
@@ -107,6 +108,14 @@ def pytest_runtest_makereport(
     return report
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_report_teststatus(report: pytest.TestReport) -> pytest.TestShortLogReport | None:
+    if getattr(report, "chatcheck", {}).get("outcome") != Outcome.WARN or report.failed:
+        return None
+    letter = "." if report.passed else "s"
+    return pytest.TestShortLogReport(report.outcome, letter, ("WARN", {"yellow": True}))
+
+
 def _judge(
     item: pytest.Item, call: pytest.CallInfo[None], report: pytest.TestReport
 ) -> CheckResult:
@@ -136,6 +145,8 @@ def _judge(
     else:
         plain = isinstance(error, ChatcheckError | TransportTrouble)
         check.message = str(error) if plain else f"{type(error).__name__}: {error}"
+    if current_run(item.config).runs_checks:
+        weigh(item, check, proof)
     check.message = shorten(check.message, 8000)
     check.expected, check.actual = shorten(check.expected, 1000), shorten(check.actual, 2000)
     if check.outcome in (Outcome.FAIL, Outcome.WARN, Outcome.ERROR):

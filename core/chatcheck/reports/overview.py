@@ -1,6 +1,5 @@
 """What the report's first screen says: can we ship, and what does the endpoint support?"""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -10,9 +9,9 @@ from chatcheck.comparison.details import evaluation_of
 from chatcheck.comparison.result import Comparison
 from chatcheck.outcome import Outcome
 from chatcheck.reports.changes import headline
-from chatcheck.results import SEVERITIES, SUBJECTS, Cause, SuiteResult
+from chatcheck.results import SEVERITIES, SUBJECTS, Cause, CheckResult, SuiteResult
 from chatcheck.results.clients import CLIENT_NAMES
-from chatcheck.results.suite import CUT
+from chatcheck.results.suite import NEW
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,7 @@ def can_we_ship(result: SuiteResult, found: Comparison | None) -> Answer:
     counts, compared = result.counts(), found.exit_status if found else 0
     stopped = translated(result.stopped)
     if result.exit_status == 1 or compared == 1:
-        failed = counts[Outcome.FAIL] + counts[Outcome.WARN] * result.selection.strict
-        reasons = [_("{checks} failed.", checks=_checks(failed))] if failed else []
-        reasons += unmet(result)
+        reasons = [_failures(result), _spared(result), *unmet(result)]
         reasons += [_since(headline(found).lower())] if found and compared else []
         return Answer("fail", _("Do not ship"), sentences([*reasons, stopped]))
     if result.exit_status or compared:
@@ -47,11 +44,12 @@ def can_we_ship(result: SuiteResult, found: Comparison | None) -> Answer:
                 sentences([_("A budget cut {checks}.", checks=_checks(cut)), to_decide(result)])
             )
         if errors := counts[Outcome.ERROR]:
-            reasons.append(_("{checks} could not run.", checks=_checks(errors)))
+            said = _("{checks} could not run.", checks=_checks(errors))
+            reasons.append(sentences([said, _("To get a verdict, mend that and run again.")]))
         reasons += [_since(translated(found.problems[0]))] if found and compared else []
         reason = next(filter(None, reasons), _("Nothing was judged."))
         return Answer("error", _("Can't tell"), reason)
-    reasons = [_("No check failed.")]
+    reasons = [_spared(result) or _("No check failed.")]
     demo = _("This was the embedded reference endpoint.") * result.endpoint.embedded
     if found and found.lost:
         reasons += [_since(headline(found).lower()), demo]
@@ -61,11 +59,39 @@ def can_we_ship(result: SuiteResult, found: Comparison | None) -> Answer:
         return Answer("skipped", _("Only a demo"), reason)
     if noted := counts[Outcome.WARN] + counts[Outcome.KNOWN]:
         reasons.append(_("{checks} gave a warning or a known failure.", checks=_checks(noted)))
-    if any(check.outcome is Outcome.KNOWN and evaluation_of(check) for check in result.checks):
+    if any(x.outcome in (Outcome.KNOWN, Outcome.FAIL) and evaluation_of(x) for x in result.checks):
         return Answer("warn", _("Passed, but a dataset falls short"), sentences(reasons))
+    if _spared(result):
+        return Answer("warn", _("Passed, with faults"), sentences([*reasons, _gap(result)]))
     if gap := _gap(result):
         return Answer("pass", _("Passed, as far as tested"), sentences([*reasons, gap]))
     return Answer("pass", _("Ready to ship"), sentences(reasons))
+
+
+def _failures(result: SuiteResult) -> str:
+    failed = sum(map(result.fails_on, result.checks))
+    causes = sum(result.fails_on(cause.check) for cause in result.causes())
+    if causes == failed:
+        return _("{checks} failed.", checks=_checks(failed)) if failed else ""
+    return ngettext(
+        "{checks} failed, from {count:,} cause.",
+        "{checks} failed, from {count:,} causes.",
+        causes,
+        checks=_checks(failed),
+    )
+
+
+def _spared(result: SuiteResult) -> str:
+    """On the failures that --chat-fail-on lets through."""
+    if not (count := sum(result.is_failure(x) and not result.fails_on(x) for x in result.checks)):
+        return ""
+    if (bar := result.selection.fail_on) == NEW:
+        return _("Not counted: {checks} that failed in the baseline too.", checks=_checks(count))
+    return _(
+        "Not counted: {checks} whose failure is less than {severity}.",
+        checks=_checks(count),
+        severity=translated(bar),
+    )
 
 
 def tally(result: SuiteResult) -> str:
@@ -76,6 +102,17 @@ def tally(result: SuiteResult) -> str:
         _("{count:,} {severity}", count=counts[each], severity=translated(each))
         for each in SEVERITIES
         if counts[each]
+    )
+
+
+def gist(check: CheckResult) -> str:
+    """A finding's first line, in which a fault of plain replies and of streams is said once."""
+    twins = {x: x.replace("in a plain reply", "in a stream") for x in check.cause.split("; ")}
+    twins = {plain: twin for plain, twin in twins.items() if twin in check.faults - {plain}}
+    return _("; ").join(
+        _("{fault}, and in a stream", fault=translated(x)) if x in twins else translated(x)
+        for x in check.cause.split("; ")
+        if x not in twins.values()
     )
 
 
@@ -98,9 +135,7 @@ def reach(cause: Cause) -> str:
 
 def to_decide(result: SuiteResult) -> str:
     """How to get a verdict on the checks that a budget cut."""
-    cut = [check for check in result.checks if check.is_undecided]
-    said = " ".join(f"{check.details[CUT]} {check.message}" for check in cut)
-    names = dict.fromkeys(re.findall(r"\b[A-Z_]+_BUDGET\b", said))
+    names = dict.fromkeys(check.budget for check in result.checks if check.is_undecided)
     return _("To get a verdict, raise {settings}.", settings=_(" and ").join(names))
 
 
@@ -149,7 +184,7 @@ def unmet(result: SuiteResult) -> list[str]:
 def refusals(result: SuiteResult) -> list[str]:
     """What the endpoint doesn't support, in its own words. What cost the most checks is first."""
     reasons = Counter(c.message for c in result.checks if c.outcome is Outcome.UNSUPPORTED)
-    return [f"{_checks(count)}: {reason}" for reason, count in reasons.most_common()]
+    return [f"{_checks(count)}: {translated(reason)}" for reason, count in reasons.most_common()]
 
 
 def routes(result: SuiteResult) -> list[str]:

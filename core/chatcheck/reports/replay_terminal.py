@@ -9,17 +9,13 @@ from chatcheck.comparison.result import Comparison
 from chatcheck.outcome import Outcome
 from chatcheck.replay.result import Replay
 from chatcheck.reports.changes_terminal import comparison_lines
-from chatcheck.reports.terminal import describe_finding, spending
+from chatcheck.reports.terminal import finding_lines, spending
 
 
 def replay_lines(result: Replay, found: Comparison | None) -> list[str]:
     suite, lines = result.suite, []
     for check in result.entries:
-        if check.outcome is Outcome.KNOWN:
-            lines += [f"KNOWN {check.id}: {check.cause} ({check.known_reason})", ""]
-        else:
-            described = describe_finding(check, brief=True).splitlines()
-            lines += [f"{check.outcome.upper()} {check.id}", *(f"  {x}" for x in described), ""]
+        lines += [*finding_lines(check, check.id), ""]
     lines += map(translated, result.notes)
     if suite.stale_known:
         lines.append(_("Known deviations that now pass: {ids}", ids=", ".join(suite.stale_known)))

@@ -86,11 +86,11 @@ class ClientLine(BaseModel):
         return _("{verdict}: {note}", verdict=verdict, note=self.note) if self.note else verdict
 
 
-def client_lines(result: "SuiteResult") -> list[ClientLine]:
-    return [_line(client, result) for client in CLIENTS]
+def client_lines(result: "SuiteResult", unfinished: str) -> list[ClientLine]:
+    return [_line(client, result, unfinished) for client in CLIENTS]
 
 
-def _line(client: Client, result: "SuiteResult") -> ClientLine:
+def _line(client: Client, result: "SuiteResult", unfinished: str) -> ClientLine:
     own = sorted((c for c in result.checks if c.feature == client.name), key=lambda c: c.id)
     remarks = [(c, Remark.model_validate(c.details[SECTION])) for c in own if SECTION in c.details]
     for check, remark in remarks:
@@ -102,7 +102,7 @@ def _line(client: Client, result: "SuiteResult") -> ClientLine:
         return ClientLine(name=client.name, verdict="breaks", reason=reason)
     if not own:
         alias = client.aliases[0]
-        reason = stored(
+        reason = unfinished or stored(
             "Its checks were not selected. Run with -m client --chat-require={alias}", alias=alias
         )
         return ClientLine(name=client.name, verdict="not tested", reason=reason)

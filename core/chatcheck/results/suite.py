@@ -7,17 +7,19 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from chatcheck.base.language import _, stored, translated
+from chatcheck.base.language import _, translated
 from chatcheck.base.terminal import printable, shorten
 from chatcheck.exchange import Exchange
 from chatcheck.outcome import Outcome
 from chatcheck.results.clients import CLIENT_NAMES, ClientLine, client_lines
 from chatcheck.results.header import RunHeader
+from chatcheck.results.links import cause_of
+from chatcheck.results.severity import MINOR, rank
 
 KIND = "suite"
 LAYERS = ("infrastructure", "contract", "capability", "boundary", "performance")
 SUBJECTS = ("server", "model")
-SEVERITIES = (stored("critical"), stored("major"), stored("minor"))
+NEW = "new"
 PASS_FIRST = (Outcome.PASS, *(outcome for outcome in Outcome if outcome is not Outcome.PASS))
 _WORST_FIRST = (Outcome.FAIL, Outcome.KNOWN, Outcome.WARN, Outcome.PASS)
 VERDICTS = (Outcome.PASS, Outcome.WARN, Outcome.KNOWN, Outcome.FAIL)
@@ -88,7 +90,11 @@ class CheckResult(_Stored):
     caused_by: str | None = None
     """The id of the check whose finding explains this one."""
     script: str = ""
-    """A shell script that shows the fault, where the proof's first `curl` line alone can't."""
+    """A shell script that shows the fault, where the proof's `curl` lines alone can't."""
+    shareable: bool = False
+    """Whether a finding's requests hold none but chatcheck's own words."""
+    in_baseline: bool = False
+    """Whether the baseline had this finding too."""
     known_reason: str = ""
     reruns: int = 0
     seconds: float = 0.0
@@ -104,6 +110,21 @@ class CheckResult(_Stored):
     @property
     def cause(self) -> str:
         return self.message.partition("\n")[0]
+
+    @property
+    def faults(self) -> set[str]:
+        """The parts of its cause."""
+        return set(self.cause.split("; "))
+
+    @property
+    def name(self) -> str:
+        """Its id, less the variant."""
+        return self.id.partition("[")[0]
+
+    @property
+    def budget(self) -> str:
+        """The setting that cut it. A deep check's note begins with that."""
+        return "MODEL_TIME_BUDGET" if self.subject == "model" else self.details[CUT].split()[0]
 
 
 @dataclass(frozen=True)
@@ -136,6 +157,8 @@ class Selection(_Stored):
     paths: list[str] = []
     risky: bool = False
     strict: bool = False
+    fail_on: str = MINOR
+    """The least severity that fails the run, or `new`."""
     required: list[str] = []
     """The features and clients that the user needs."""
     deselected: list[str] = []
@@ -159,8 +182,36 @@ class SuiteResult(RunHeader):
     """Whether each client will work, as of `judge_clients`."""
     checks: list[CheckResult] = Field(default_factory=list)
 
-    def judge_clients(self) -> None:
-        self.clients = client_lines(self) if self.checks else []
+    def judge_clients(self, unfinished: str = "") -> None:
+        """`unfinished` says why some of the selected checks did not run."""
+        self.clients = client_lines(self, unfinished) if self.checks else []
+
+    def link_causes(self) -> None:
+        """Give each effect its first cause, and each cause the severity of its gravest effect."""
+        findings = {x.id: x for x in self.findings if x.outcome is not Outcome.ERROR}
+
+        def chain(check: CheckResult) -> list[CheckResult]:
+            cause = findings.get(check.caused_by or "")
+            return [cause, *chain(cause)] if cause and _may_fold(check, cause) else []
+
+        blocked = [check for check in self.checks if check.outcome is Outcome.INCONCLUSIVE]
+        for check in [*findings.values(), *blocked]:
+            others = [x for x in findings.values() if check not in [x, *chain(x)]]
+            check.caused_by = check.caused_by or cause_of(check, others, self.endpoint.server)
+        for check in self.checks:
+            for cause in chain(check):
+                check.caused_by = cause.id
+                cause.severity = min(cause.severity, check.severity, key=rank)
+
+    def fails_on(self, check: CheckResult) -> bool:
+        """Whether this check makes the exit status 1."""
+        bar = self.selection.fail_on
+        is_over = not check.in_baseline if bar == NEW else rank(check.severity or bar) <= rank(bar)
+        return is_over and self.is_failure(check)
+
+    def is_failure(self, check: CheckResult) -> bool:
+        strictly = self.selection.strict and check.outcome is Outcome.WARN
+        return strictly or check.outcome is Outcome.FAIL
 
     @property
     def cuts(self) -> list[str]:
@@ -212,7 +263,7 @@ class SuiteResult(RunHeader):
     def verdict(self, subject: str | None = None) -> str:
         """`fail`, `error`, `undecided`, `pass`, or `untested` if nothing reached a verdict."""
         counts = self.counts(subject=subject)
-        if counts[Outcome.FAIL] or (self.selection.strict and counts[Outcome.WARN]):
+        if any(self.fails_on(x) for x in self.checks if subject in (None, x.subject)):
             return "fail"
         if subject != "model" and self.required_but(Outcome.UNSUPPORTED):
             return "fail"
@@ -240,16 +291,27 @@ class SuiteResult(RunHeader):
 
     def causes(self) -> list[Cause]:
         """Every finding, as a cause or among the effects of one. The worst is first."""
-        roots = {check.id: Cause(check, []) for check in self.findings if not check.caused_by}
+        findings = {check.id: check for check in self.findings}
+        causes: dict[str, Cause] = {}
         for check in worst_first(self.checks):
-            if check.caused_by in roots:
-                roots[check.caused_by].effects.append(check)
-        return sorted(roots.values(), key=lambda x: (*_gravity(x.check), -len(x.effects)))
+            cause = findings.get(check.caused_by or "")
+            # Neither a known list nor a baseline vouches for more than it names.
+            if cause and _may_fold(check, cause) and self.fails_on(cause) >= self.fails_on(check):
+                causes.setdefault(cause.id, Cause(cause, [])).effects.append(check)
+            elif check.id in findings:
+                causes.setdefault(check.id, Cause(check, []))
+        return sorted(
+            causes.values(),
+            key=lambda x: (not self.fails_on(x.check), *_gravity(x.check), -len(x.effects)),
+        )
+
+
+def _may_fold(effect: CheckResult, cause: CheckResult) -> bool:
+    return _gravity(cause)[0] <= _gravity(effect)[0]
 
 
 def _gravity(check: CheckResult) -> tuple[int, int]:
-    severity = check.severity if check.severity in SEVERITIES else None
-    return list(Outcome).index(check.outcome), [*SEVERITIES, None].index(severity)
+    return list(Outcome).index(check.outcome), rank(check.severity)
 
 
 def worst_first(checks: Iterable[CheckResult]) -> list[CheckResult]:
