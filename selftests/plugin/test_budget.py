@@ -91,8 +91,8 @@ def test_a_user_s_pack_is_never_cut(run):
     own_pack(budgeted=False)
     _, checks, _ = run(1, PACKS, "-k", "sevens or pack[facts]")
     assert [(name, check.outcome) for name, check in checks.items()] == [
-        ("pack[facts]", "inconclusive"),
         ("pack[sevens]", "pass"),
+        ("pack[facts]", "inconclusive"),
     ]
 
 

@@ -61,19 +61,37 @@
 
 # Answers
 - cause: [answer_is_sane_text]
-  says: The answer is empty
+  says: The answer is empty|output is degenerate
   blocks: gave no answer|has no answer|[Aa]ll answers are empty|nothing is delivered
+  explains:
+    json_object_gives_json: is ignored|isn't JSON
+    json_schema_is_enforced: is ignored|isn't JSON
+    sampling_varies: Sampling is frozen
+    logit_bias_steers_the_output: is ignored
 - cause: [content_type_is_right]
   says: gets a plain reply
   blocks: a request for a stream gets no stream|finds no .*chunk
 - cause: [stream_adds_up_to_the_answer]
   blocks: streams differ
+- cause: [stream_adds_up_to_the_answer]
+  says: repeats or adds text
+  explains:
+    max_tokens_caps_the_output: is ignored in a stream
+    max_completion_tokens_caps_the_output: is ignored in a stream
+    usage_fits_the_text: too low for the text in a stream
+    logprobs_spell_the_answer: don't spell the answer in a stream
+    json_object_gives_json: isn't JSON in a stream
+    json_schema_is_enforced: isn't JSON in a stream
 - cause: [every_part_of_a_reply_can_be_sent_back, own_reply_can_be_sent_back]
   blocks: even its plainest reply is refused
 
 # Caps
 - cause: [max_tokens_caps_the_output, max_completion_tokens_caps_the_output]
   blocks: the cap is exceeded anyway|the cap has no effect|every cap is ignored
+- cause: [max_tokens_caps_the_output]
+  says: completion_tokens exceeds
+  explains:
+    max_completion_tokens_caps_the_output: completion_tokens exceeds
 - cause: [cap_is_reported_as_length]
   says: reported as `stop`
   blocks: no cap ends with `length`
@@ -94,6 +112,10 @@
   blocks: the stop string fires in the thoughts
 - cause: [json_schema_is_enforced]
   blocks: even a flat schema isn't enforced
+- cause: [json_schema_is_enforced]
+  says: is ignored
+  explains:
+    json_object_gives_json: is ignored
 - cause: [n_gives_n_choices]
   blocks: n is ignored
 - cause: [choices_are_sampled_apart]
