@@ -1,4 +1,5 @@
-"""What the requests behind a finding say of it: how grave it is, and whose words it holds."""
+"""What the requests behind a finding say of it: how grave it is, whose words it holds, and
+how to see it again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from chatcheck.plugin.collection import CHECK, is_own
 from chatcheck.plugin.run import Run, current_run, notes_of
 from chatcheck.probing.endpoint import Record
 from chatcheck.results import CheckResult
+from chatcheck.results.scripts import in_sequence, script_for
 from chatcheck.results.severity import CRITICAL, LEAK, MAJOR, MINOR, class_of, gravest, rank
 
 
@@ -48,6 +50,10 @@ def weigh(item: pytest.Item, check: CheckResult, proof: Sequence[Exchange]) -> N
     is_a_crash = run.store.halted and str(notes.conclusion).startswith(run.store.halted)
     if failed and (is_required or is_a_crash):
         check.severity = CRITICAL
+    if is_a_crash and proof:
+        check.script = in_sequence([], proof)
+    elif not is_private:
+        check.script = script_for(check.name, notes.exchanges, proof)
 
 
 def _offenders(run: Run, conclusion: Conclusion) -> list[Record]:

@@ -1,0 +1,75 @@
+"""Shell scripts for the faults that depend on earlier requests, or on simultaneous ones."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+from chatcheck.base.terminal import printable
+from chatcheck.exchange import Exchange, Trouble
+
+_MOST_REQUESTS, _REPEATS = 80, 50
+_STORED_ID = re.compile(r"[\w-]{8,}", re.ASCII)
+
+
+@cache
+def listed() -> dict[str, list[str]]:
+    kinds = yaml.safe_load(Path(__file__).with_name("sequences.yaml").read_bytes())
+    return {kind: names.split() for kind, names in kinds.items()}
+
+
+def script_for(name: str, sent: Sequence[Exchange], proof: Sequence[Exchange]) -> str:
+    """Empty if the proof's own `curl` lines will do."""
+    if proof and name in listed()["repeated"]:
+        return printable(f"for _ in $(seq {_REPEATS}); do\n  {proof[0].curl()}\n  echo\ndone")
+    return in_sequence(sent, proof) if proof and name in listed()["in_sequence"] else ""
+
+
+def in_sequence(sent: Sequence[Exchange], proof: Sequence[Exchange]) -> str:
+    """What was sent up to the end of the proof. Each reply is printed under its number."""
+    end = max(each.started + each.seconds for each in proof)
+    by_time = {each.started: each for each in [*sent, *proof] if each.started <= end}
+    exchanges = [by_time[time] for time in sorted(by_time)][-_MOST_REQUESTS:]
+    files = {each.started: f"{number:02}" for number, each in enumerate(exchanges, 1)}
+    seen = ", ".join(sorted({files[each.started] for each in proof if each.started in files}))
+    lines = [f"# The fault was seen in these replies: {seen}", '(cd "$(mktemp -d)" || exit']
+    variables: dict[str, str] = {}
+    for group in _at_once(exchanges):
+        for each in group:
+            command = f"{_command(each, variables)} > {files[each.started]}"
+            lines.append(f"{command} &" if len(group) > 1 else command)
+        lines += ["wait"] if len(group) > 1 else []
+        for each in group:
+            # A stored response has another id each time.
+            own, file = each.reply.id, files[each.started]
+            later = (x.curl() for x in exchanges if x.started > each.started)
+            if _STORED_ID.fullmatch(own) and own not in variables and any(own in x for x in later):
+                variables[own] = f"id{file}"
+                first_id = """grep -o '"id": *"[^"]*' {} | head -n 1 | cut -d '"' -f 4"""
+                lines.append(f"id{file}=$({first_id.format(file)})")
+    return printable("\n".join([*lines, "tail -n +1 ./*)"]))
+
+
+def _at_once(exchanges: list[Exchange]) -> Iterator[list[Exchange]]:
+    group: list[Exchange] = []
+    for each in exchanges:
+        if group and each.started >= max(x.started + x.seconds for x in group):
+            yield group
+            group = []
+        group.append(each)
+    yield group
+
+
+def _command(exchange: Exchange, variables: dict[str, str]) -> str:
+    command = exchange.curl()
+    for stored, name in variables.items():
+        command = command.replace(f'"{stored}"', f'"\'"${name}"\'"')
+        command = re.sub(rf"('[^' ]*/){stored}", rf"\1'${name}'", command)
+        command = command.replace(f"/{stored}", f"/${name}")
+    if exchange.trouble is Trouble.ABANDONED:
+        return f"{command} | head -n 15"  # hangs up after the first events
+    if exchange.trouble is Trouble.TIMEOUT:
+        return f"{command} --max-time {exchange.seconds:.1f}"
+    return command
