@@ -1,4 +1,4 @@
-# Tests your endpoint: the smoke lane and your own tests on pull requests, everything nightly.
+# Tests your endpoint: `-m release` on pull requests, everything nightly.
 # `chatcheck init --ci github` writes this file. chatcheck's docs/ci.md lists its variables.
 name: chatcheck
 
@@ -32,16 +32,19 @@ jobs:
           API_BASE_URL: ${{ secrets.API_BASE_URL || vars.API_BASE_URL }}
           API_KEY: ${{ secrets.API_KEY }}
           API_MODEL: ${{ vars.API_MODEL }}
+          API_FINGERPRINT: ${{ vars.API_FINGERPRINT }}
           JUDGE_BASE_URL: ${{ secrets.JUDGE_BASE_URL || vars.JUDGE_BASE_URL }}
           JUDGE_API_KEY: ${{ secrets.JUDGE_API_KEY }}
           JUDGE_MODEL: ${{ vars.JUDGE_MODEL }}
           CHATCHECK_BASELINE: ${{ vars.CHATCHECK_BASELINE }}
+          CHATCHECK_FAIL_ON: ${{ vars.CHATCHECK_FAIL_ON }}
           CHATCHECK_KNOWN: ${{ vars.CHATCHECK_KNOWN }}
           CHATCHECK_LANG: ${{ vars.CHATCHECK_LANG }}
           MARKERS: ${{ github.event_name == 'pull_request' && 'release' || '' }}
         run: >-
           chatcheck run -m "$MARKERS" --chat-wait=300 --chat-label="$GITHUB_SHA"
-          ${CHATCHECK_BASELINE:+"--chat-baseline=$CHATCHECK_BASELINE"}
+          ${CHATCHECK_BASELINE:+"--chat-baseline=$CHATCHECK_BASELINE" --chat-fail-on=new}
+          ${CHATCHECK_FAIL_ON:+"--chat-fail-on=$CHATCHECK_FAIL_ON"}
           ${CHATCHECK_KNOWN:+"--chat-known=$CHATCHECK_KNOWN"}
           --chat-json=reports/result.json --junitxml=reports/junit.xml --html=reports/report.html
 

@@ -1,4 +1,4 @@
-# Tests your endpoint: the smoke lane and your own tests on merge requests, everything on a schedule or by hand.
+# Tests your endpoint: `-m release` on merge requests, everything on a schedule or by hand.
 # `chatcheck init --ci gitlab` writes this file. chatcheck's docs/ci.md lists its variables.
 
 .chatcheck:
@@ -11,7 +11,8 @@
   script:
     - >-
       chatcheck run -m "$MARKERS" --chat-wait=300 --chat-label="$CI_COMMIT_SHA"
-      ${CHATCHECK_BASELINE:+"--chat-baseline=$CHATCHECK_BASELINE"}
+      ${CHATCHECK_BASELINE:+"--chat-baseline=$CHATCHECK_BASELINE" --chat-fail-on=new}
+      ${CHATCHECK_FAIL_ON:+"--chat-fail-on=$CHATCHECK_FAIL_ON"}
       ${CHATCHECK_KNOWN:+"--chat-known=$CHATCHECK_KNOWN"}
       --chat-json=reports/result.json --junitxml=reports/junit.xml --html=reports/report.html
   after_script:

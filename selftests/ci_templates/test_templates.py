@@ -60,6 +60,16 @@ def test_a_regression_fails_the_job_and_is_in_every_report(github, serve):
         assert "ours" in Path(name).read_text("utf-8"), name
 
 
+def test_a_failure_that_the_baseline_had_fails_no_job(github, serve):
+    serve()
+    record("5")
+    assert shell(github["Test"], MARKERS=RECORDED).returncode == 1
+    Path("reports/result.json").rename("last one.json")
+    variables = {"MARKERS": RECORDED, "CHATCHECK_BASELINE": "last one.json"}
+    assert shell(github["Test"], **variables).returncode == 0
+    assert shell(github["Test"], **variables, CHATCHECK_FAIL_ON="critical").returncode == 1
+
+
 @pytest.mark.parametrize(
     ("variables", "named"),
     [

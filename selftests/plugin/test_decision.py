@@ -1,12 +1,15 @@
 """Severity, causes and effects, and what makes a run fail."""
 
 import re
+from pathlib import Path
 
 import pytest
 
+from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.language import speaking
 from chatcheck.reference import running
 from chatcheck.reports import overview, terminal
+from chatcheck.reports.stopping import complaint
 from chatcheck.results import SuiteResult
 from chatcheck.results.links import links
 from chatcheck.results.severity import _classes
@@ -206,3 +209,16 @@ def test_a_warning_is_minor_and_is_called_one():
     assert result.findings[0].severity == "minor"
     assert re.search(r"test_unknown_model_is_refused .*WARN", said)
     assert "1 passed" in said
+
+
+def test_after_ctrl_c_a_client_is_not_called_unselected(serve):
+    Path("test_stop.py").write_text("def test_a(): 0\ndef test_b(): raise KeyboardInterrupt")
+    status, result, _ = run_suite(serve().url, "test_stop.py")
+    assert (status, result.clients[0].reason) == (2, "The run was interrupted")
+
+
+def test_an_error_at_start_up_is_in_the_user_s_language(monkeypatch):
+    monkeypatch.setenv("CHATCHECK_LANG", "zh")
+    assert "interrupted" not in complaint(ChatcheckError("The run was interrupted"))
+    monkeypatch.setenv("CHATCHECK_LANG", "tlh")
+    assert complaint(ChatcheckError("The run was interrupted")).endswith("was interrupted")

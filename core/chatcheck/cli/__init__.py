@@ -23,6 +23,7 @@ COMMANDS = {
     "fingerprint": "record what a trained model is given and says, to hold a server to it",
     "calibrate": "measure the judge against answers that people have labelled",
     "compare": "say what changed between two results",
+    "finding": "write a finding for a vendor's tracker, with nothing private",
     "promote": "make a result the baseline",
     "bench": "measure latency, throughput and stability",
     "rules": "check, lint and explain business rules",

@@ -42,7 +42,9 @@ def weigh(item: pytest.Item, check: CheckResult, proof: Sequence[Exchange]) -> N
     if not failed and check.outcome is not Outcome.WARN:
         return
     uses: list[_Use] = run.store.all("uses")
-    check.shareable = not (is_private or any(x.is_private and x.asked & cited for x in uses))
+    theirs = set[float]().union(*(use.asked for use in uses if use.is_private))
+    theirs.difference_update(*(use.asked for use in uses if not use.is_private))
+    check.shareable = not (is_private or cited & theirs)
     check.severity = usual if failed else MINOR
     if is_audit and notes.conclusion and class_of(check.id) != LEAK:
         _weigh_audit(check, _offenders(run, notes.conclusion), uses)

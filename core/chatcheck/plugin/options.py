@@ -16,7 +16,7 @@ MARKERS = (
     "model: judges the model",
     "slow: too slow or heavy for a pull request",
     "deep: agent loops, generated conversations and probes at size",
-    "release: the smoke lane, and your own tests and datasets",
+    "release: the smoke lane, your own tests and datasets, and `fidelity`",
     "own: a check of ours that runs your cases",
     "attack: sends SQL, script or path strings, which can trip a firewall",
     "risky: can take a server down; runs only with --chat-risky",

@@ -32,7 +32,7 @@ class Link(BaseModel, extra="forbid"):
         if cause.name not in self.cause or not re.search(self.says, cause.cause):
             return False
         if effect.outcome is Outcome.INCONCLUSIVE:
-            return bool(self.blocks and re.search(self.blocks, effect.cause))
+            return bool(self.blocks and re.search(self.blocks, f"{effect.feature}: {effect.cause}"))
         if effect.name in self.repeats:
             return effect.faults <= cause.faults
         # What goes wrong only in a stream explains nothing in a plain reply.

@@ -3,7 +3,7 @@
 #   cause     the checks of which one must have a finding
 #   says      a pattern that its first line must hold
 #   server    only on a server that calls itself this
-#   blocks    a pattern in the first line of each inconclusive check that it keeps from a verdict
+#   blocks    a pattern in "FEATURE: FIRST LINE" of each inconclusive check that it is in the way of
 #   explains  other checks, and a pattern that each cause of their finding must hold
 #   repeats   other checks, whose finding must have none but the same causes
 #
@@ -19,7 +19,8 @@
   cause: [tool_results_reach_the_model]
   says: earlier tool call never reaches the model
   server: llama.cpp
-  blocks: &no_call "ma[dk]es? no (second )?call|finding: no call|before any call|in an argument$"
+  blocks: &no_call
+    "ma[dk]es? no (second )?call|finding: no call|before any call|in an argument$|^tools: The run had no"
   explains:
     no_tool_markup_in_the_text: markup|left as JSON
     named_tool_is_called: is ignored|gives prose
