@@ -8,10 +8,13 @@ import random
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from chatcheck.api_client import APIClient
 from chatcheck.reference import SWITCHES, running
 from chatcheck.results.scripts import listed
 from selftests.mutation.harness import KEY, check_names, deep_checks, node, run_against
@@ -74,19 +77,43 @@ def variety(output):
     return len({text.strip() for text in texts}) > len(texts) // 2
 
 
-@pytest.mark.parametrize("fault", dict.fromkeys(CHOSEN))
-def test_the_fault_shows_again(fault):
+def finding(fault):
     check_id, _, others = EXPECTED[fault]
     result = run_against([fault], list(map(node, [*others, check_id])))
     [check] = [each for each in result.findings if each.id == check_id]
+    return result, check
+
+
+def expect_the_check_to_agree(fault, check, outputs):
+    """A sampled reply differs each time. So the check is run again, and is given these replies."""
+    bodies = {
+        proof.request.partition("\n")[2]: output.partition("\n\n")[2]
+        for proof, output in zip(check.proof, outputs, strict=True)
+    }
+    send = APIClient.send
+
+    def swapping(*arguments, **options):
+        exchange = send(*arguments, **options)
+        body = bodies.get(exchange.request_body.decode(errors="replace"))
+        return replace(exchange, pieces=[(0.0, body.encode())]) if body else exchange
+
+    with mock.patch.object(APIClient, "send", swapping):
+        again = finding(fault)[1]
+    assert EXPECTED[fault].words in again.message
+    assert any(body[:80] in again.proof[0].response for body in bodies.values())
+
+
+@pytest.mark.parametrize("fault", dict.fromkeys(CHOSEN))
+def test_the_fault_shows_again(fault):
+    result, check = finding(fault)
     commands = [check.script] if check.script else [proof.curl for proof in check.proof]
     faulty, sound = printed(commands, result, fault), printed(commands, result)
     assert steady("".join(faulty)) != steady("".join(sound))
-    if not check.script:
-        for output, proof in zip(faulty, check.proof, strict=True):
-            assert is_the_proof(output, proof), f"{output}\n{proof.response}"
-    elif steady(sound[0]) != steady(printed(commands, result)[0]):
-        assert variety(faulty[0]) != variety(sound[0])
+    if check.script:
+        if steady(sound[0]) != steady(printed(commands, result)[0]):
+            assert variety(faulty[0]) != variety(sound[0])
+    elif not all(map(is_the_proof, faulty, check.proof)):
+        expect_the_check_to_agree(fault, check, faulty)
 
 
 def test_only_checks_that_exist_are_given_scripts():
