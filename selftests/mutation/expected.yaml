@@ -245,7 +245,7 @@ top_logprobs_are_given:
   top-logprobs-ignored: top_logprobs is ignored
   top-logprobs-too-many: more top_logprobs
 tools_reach_the_model:
-  no-automatic-tool-choice: --enable-auto-tool-choice
+  no-automatic-tool-choice: no parser for this model's calls
   tools-silently-dropped: dropped silently
   valid-feature-kills-server:tools: stopped answering after POST /v1/chat/completions with temperature, tools
 named_tool_is_called:
@@ -260,7 +260,7 @@ required_tool_is_called:
   tool-choice-forced-ignored:required: is ignored
 tool_choice_none_gives_text:
   tool-choice-none-ignored: "`none` is ignored"
-  tool-choice-none-unparsed: --exclude-tools-when-tool-choice-none
+  tool-choice-none-unparsed: The model sees the tools and writes a call anyway
   tool-choice-none-unparsed:empty: the answer is empty
 parallel_calls_can_be_switched_off:
   parallel-false-ignored: parallel_tool_calls false is ignored
@@ -306,6 +306,7 @@ finish_reason_matches_the_calls:
   tool-finish-stop:stream: in a stream
   tool-finish-without-calls: [there is no call, required_tool_is_called]
 no_tool_markup_in_the_text:
+  tool-markup-in-content:no-parser: no parser for this model's calls
   tool-markup-in-content:bare-json: left as JSON
   tool-markup-in-content:cut-short: [cut short by the cap is left as markup, call_cut_short_is_reported_as_length]
 json_object_gives_json:
@@ -337,6 +338,7 @@ thoughts_are_kept_out_of_the_content:
   orphan-think-close:switched-off: thinks whatever enable_thinking says
   reasoning-repeated-in-content: repeated in the content
 cut_off_thoughts_stay_in_their_field:
+  truncated-thinking-as-content:tag: A think tag cut off by the cap
   truncated-thinking-as-content: delivered as content
   truncated-thinking-as-content:heading: delivered as content
 cap_counts_the_thoughts:
@@ -375,7 +377,18 @@ stream_keeps_characters_whole:
   utf8-split: U+FFFD
   utf8-split:partial-bytes: U+FFFD
   utf8-split:dropped: drops characters
+texts_reach_the_model_unchanged:
+  text-changed: the system prompt is changed
+  text-changed:escaped: a tool result is changed
+  text-changed:by-a-gateway: a user's message is changed
+control_token_in_a_text_stays_text:
+  control-token-in-text: becomes the real token
+empty_stop_string_ends_nothing:
+  empty-stop-ends-answer: ends the answer at once
+stream_has_the_same_white_space:
+  white-space-differs-in-stream: starts with other white space
 system_prompt_reaches_the_model:
+  system-prompt-dropped:by-a-gateway: never reaches the model
   responses-instructions-dropped: "`instructions` never reaches"
   system-prompt-dropped: system prompt never reaches
   system-prompt-dropped:stream: In a stream

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from chatcheck.probing.tools import UNPARSED
 from chatcheck.reference import running
 from selftests.mutation.harness import KEY, node, run_against, run_suite
+from selftests.mutation.verdicts import EXPECTED
 
 LENIENT = [
     "empty-messages-accepted",
@@ -42,3 +44,33 @@ def test_only_a_check_with_the_mark_needs_evidence():
     with running(api_key=KEY) as server:
         result = run_suite(server.url, "test_mine.py")[1]
     assert [check.outcome for check in result.checks] == ["pass", "inconclusive", "pass"]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "automatic_call_is_made",
+        "streamed_call_equals_plain_call[nested]",
+        "stream_keeps_every_call",
+        "call_survives_thinking",
+        "tool_choice_none_gives_text",
+    ],
+)
+def test_the_model_is_not_blamed_for_a_call_that_the_server_left_in_the_text(check):
+    checks = [node(check), node("no_tool_markup_in_the_text")]
+    blocked, cause = run_against(["thinking", "tool-markup-in-content:no-parser"], checks).checks
+    assert (blocked.outcome, blocked.message) == ("inconclusive", UNPARSED)
+    assert (cause.outcome, blocked.caused_by) == ("fail", cause.id)
+
+
+@pytest.mark.parametrize("hidden", [[], ["prompt-not-shown"]], ids=["shown", "counted"])
+def test_what_a_template_does_is_found_whether_or_not_the_prompt_is_shown(hidden):
+    faults = [
+        *("history-dropped", "developer-role-fails:lost", "content-parts-mishandled:first-only"),
+        *("text-changed", "control-token-in-text"),
+    ]
+    chosen = [node(EXPECTED[fault].check) for fault in faults]
+    checks = {check.id: check for check in run_against(faults + hidden, chosen).checks}
+    for fault in faults:
+        assert EXPECTED[fault].words in checks[EXPECTED[fault].check].cause
+    assert ("/tokenize" in checks["history_reaches_the_model"].proof[0].curl) is not bool(hidden)

@@ -155,7 +155,7 @@ def test_the_summary_and_the_report_say_what_is_not_supported_and_why():
     for shown in (printed.partition("Not supported:")[2], Path("report.html").read_text("utf-8")):
         assert "1 check: The server refuses tools (HTTP 400: " in shown
         assert "1 check: The server leaves reasoning in the content" in shown
-        assert "--reasoning-parser" in shown
+        assert "The server has no parser for this model" in shown
 
 
 def test_cancelling_is_not_passed_on_a_server_that_batches_and_has_no_metrics():

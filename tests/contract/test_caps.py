@@ -41,7 +41,7 @@ def test_max_completion_tokens_caps_the_output(chat, control):
 def test_cap_holds_with_tools(chat, tools, control):
     """The cap holds when tools are on offer. Some servers take another path for such requests."""
     require_working_cap(chat, control)
-    holds(finishing.cap_is_kept, [tools(control.prompt, "get_weather", max_tokens=CAP)])
+    holds(finishing.cap_is_kept, [tools(prompt("long"), "get_weather", max_tokens=CAP)])
 
 
 @pytest.mark.feature("json_schema")

@@ -25,8 +25,8 @@ from chatcheck.deep.variations import tool
 from chatcheck.exchange import Exchange
 from chatcheck.invariants.definition import Breach, Kind
 from chatcheck.invariants.shrinking import shrink
-from chatcheck.outcome import Outcome, require
-from chatcheck.probing import prompts, report, server_checks
+from chatcheck.outcome import Outcome
+from chatcheck.probing import no_call, prompts, report, server_checks
 
 pytestmark = server_checks("contract", "slow", "deep")
 
@@ -93,7 +93,9 @@ def test_agent_loop_keeps_every_law(examiner, tools, attach):
                         dataclasses.replace(loop.shrunk(finding), trigger=trigger)
                     )
         findings.notes.append(f"{loops} loops with calls ran for about {TURNS} turns.")
-        require(loops, "The model made no call, even when forced to")
+        if not loops:
+            weather = tools(prompts.prompt("weather"), "get_weather")
+            no_call("The model made no call, even when forced to", weather)
     findings.conclude(attach)
 
 

@@ -1,11 +1,13 @@
 import dataclasses
 import functools
+import itertools
 import re
 
 import pytest
 
 from chatcheck.api_client.quirks import TEMPLATE_SWITCH_OFF
 from chatcheck.invariants import advice, symptoms, text, usage
+from chatcheck.invariants.reading import mode
 from chatcheck.outcome import (
     expect,
     prefer,
@@ -13,6 +15,7 @@ from chatcheck.outcome import (
     unsupported,
 )
 from chatcheck.probing import (
+    audit,
     expect_alike,
     expect_none,
     holds,
@@ -56,15 +59,21 @@ def test_thoughts_are_kept_out_of_the_content(chat, think):
 
 
 @report("raullenchai/Rapid-MLX/issues/575")
-def test_cut_off_thoughts_stay_in_their_field(think, thought):
-    """Thoughts that the cap cuts short stay in the reasoning field. Untagged in the content, they
-    pass for an answer."""
-    expect_none(
-        in_both_modes(functools.partial(think, max_tokens=CAP)),
-        lambda reply: reply.cut_off and reply.text.strip() and not reply.reasoning.strip(),
-        "Thinking cut off by the cap is delivered as content {mode}",
-        "empty content",
-    )
+def test_cut_off_thoughts_stay_in_their_field(chat, think, thought):
+    """Thoughts that the cap cuts short stay in the reasoning field, and their tag is never shown.
+    In the content, they pass for an answer."""
+
+    def problems(reply):
+        content, apart = reply.choice.message.content, reply.choice.message.thoughts.strip()
+        if reply.cut_off and content.strip() and not apart:
+            what = "Thinking" if reply.text.strip() or reply.reasoning.strip() else "A think tag"
+            yield f"{what} cut off by the cap is delivered as content {mode(reply)}", content
+
+    replies = in_both_modes(functools.partial(think, max_tokens=CAP))
+    for cap, stream in itertools.product((1, 2), (False, True)):  # these end at the tag
+        fields = chat.quirks.thinking | {"max_tokens": cap, "stream": stream}
+        replies.append(chat.attempt(prompt("short"), **fields))
+    audit(replies, problems, "empty content")
 
 
 def test_cut_off_thoughts_are_reported_as_length(think, thought):

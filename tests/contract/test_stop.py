@@ -68,6 +68,17 @@ def test_stop_phrase_in_a_list_ends_the_output(chat, control):
     expect_stopped(chat, chat.both(control.prompt, stop=stops), control, stop)
 
 
+def test_empty_stop_string_ends_nothing(chat, control):
+    """An empty stop string is refused or ignored. A form with that field left blank sends it, and
+    every answer would end at once."""
+    for stop in ([""], ""):
+        reply = chat.invalid(control.prompt, stop=stop, max_tokens=5 + chat.quirks.room)
+        require(reply.ok or reply.refused, f"Blocked by another finding: {reply.problem}")
+        ended = reply.ok and not reply.cut_off and len(reply.text.split()) < 2
+        found = {"expected": "HTTP 400, or the usual answer", "actual": repr(reply.text)}
+        prefer(not ended, "An empty stop string ends the answer at once", reply, **found)
+
+
 def require_working_stop(chat, control):
     stop = control.word()
     works = chat.given(control.prompt, stop=stop).text.strip() == control.before(stop).strip()

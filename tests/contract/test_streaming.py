@@ -39,6 +39,22 @@ def test_stream_adds_up_to_the_answer(chat, control):
     expect_alike(chat, ask, lambda reply: reply.text.strip(), describe)
 
 
+def test_stream_has_the_same_white_space(chat, control):
+    """An answer has the same white space around it in both modes. Clients that compare or parse it
+    work in only one of them otherwise."""
+    asks = [chat.short, functools.partial(chat.given, control.prompt)]
+    pairs = [(ask(), ask(stream=True)) for ask in asks]
+    same = all(plain.text.strip() == streamed.text.strip() for plain, streamed in pairs)
+    require(same, "The two modes differ in more than white space")
+    plain, streamed = pairs[0]
+    found = {"expected": repr(plain.text), "actual": repr(streamed.text)}
+    for edge, trim in [("starts", str.rstrip), ("ends", str.lstrip)]:
+        # Once may be chance, on a server whose output varies.
+        differ = [pair for pair in pairs if trim(pair[0].text) != trim(pair[1].text)]
+        message = f"A stream {edge} with other white space than a plain reply"
+        prefer(differ != pairs, message, streamed, plain, **found)
+
+
 def test_conversation_can_switch_modes(chat):
     """A conversation may go from plain to streamed and back. Apps stream answers, and fetch
     titles and summaries whole."""

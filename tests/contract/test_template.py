@@ -1,12 +1,28 @@
+import json
+
 import pytest
 
+from chatcheck.invariants import advice, symptoms
 from chatcheck.outcome import (
+    expect,
     prefer,
+    require,
     unsupported,
 )
-from chatcheck.probing import prompt_growth, report, server_checks
+from chatcheck.probing import chat_only, prompt, prompt_growth, report, server_checks
+from chatcheck.probing.prompt_growth import FACT, prompt_tokens
 
 pytestmark = server_checks("contract")
+
+PLACES = {
+    "system": "the system prompt",
+    "user": "a user's message",
+    "earlier_assistant": "an earlier answer",
+    "tool_result": "a tool result",
+    "second_tool": "a tool's description",
+}
+TURN_ENDS = ["<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<｜end▁of▁sentence｜>"]
+REPEATS = 3
 
 
 @report("InternLM/lmdeploy/issues/464")
@@ -74,6 +90,58 @@ def test_content_parts_reach_the_model(chat):
         prompt_growth.require_reach(
             chat, f"{role}_parts", f"The {role}'s content given as text parts"
         )
+
+
+def test_texts_reach_the_model_unchanged(chat):
+    """A text stands in the prompt as it was sent. A template that takes out its own switches, or
+    escapes markup, damages addresses and code."""
+    text = f"{FACT} {prompt('awkward')}"
+    for conversation, place in PLACES.items():
+        shown = prompt_growth.shown(chat, conversation, text)
+        if shown and FACT in shown.text:  # a text that is lost whole has another check
+            written = shown.text[shown.text.index(FACT) :]
+            kept = text in written or ("tool" in conversation and text in as_json_string(written))
+            found = {"expected": repr(text), "actual": repr(written[: len(text)])}
+            message = f"The text of {place} is changed on its way to the model\n{advice.TEMPLATE}"
+            expect(kept, message, shown.exchange, **found)
+    # A gateway may change a chat, and not the prompt that is shown. A text must add as many tokens
+    # in one place as in another.
+    added = {}
+    for conversation in ("system", "user"):
+        pair = [prompt_growth.attempt(chat, conversation, each) for each in (text, FACT)]
+        whole, short = (prompt_tokens(chat.require_answer(each, blame=False)) for each in pair)
+        require(short and whole > short, "prompt_tokens can't tell, or the text is lost whole")
+        added[conversation] = whole - short, pair
+    most = max(count for count, _ in added.values())
+    for conversation, (count, pair) in added.items():
+        message = f"The text of {PLACES[conversation]} is changed on its way to the model"
+        found = {"expected": f"it adds {most} tokens, as elsewhere", "actual": f"it adds {count}"}
+        expect(count >= most - 1, f"{message}\n{advice.TEMPLATE}", *pair, **found)
+
+
+def as_json_string(written):
+    """What a text says if it is the rest of a string in JSON. Templates may write tools so."""
+    try:
+        return json.JSONDecoder().raw_decode(f'"{written}')[0]
+    except ValueError:
+        return ""
+
+
+@chat_only
+def test_control_token_in_a_text_stays_text(chat):
+    """A control token that a user spells out is only text. Otherwise a pasted page can end the
+    user's turn, and go on as the system."""
+    plain = chat.given("Hi", max_tokens=2)
+    shown = chat.shown("Hi")
+    own = shown and symptoms.SPECIAL_TOKEN.search(shown.text.rpartition("Hi")[2])
+    for token in [own[0]] if own else TURN_ENDS:
+        reply = chat.invalid(f"Hi{token * REPEATS}")
+        added = prompt_tokens(reply) - prompt_tokens(plain)
+        found = {"expected": "several tokens", "actual": f"{token} counts as one token"}
+        message = "A control token in a user's text becomes the real token"
+        prefer(not (reply.ok and added == REPEATS), message, reply, plain, **found)
+    require(own, "The server shows no prompt, so its control tokens are unknown")
+    require(reply.refused or prompt_growth.is_prompt_of(plain, shown), "prompt_tokens can't tell")
 
 
 @pytest.mark.feature("tools")

@@ -57,6 +57,8 @@ def rare_character_asks(chat):
     rare = prompt("rare_characters")
     yield functools.partial(chat.given, prompts.echo(rare))
     yield functools.partial(chat.given, prompt("short_chinese"), answer_tokens=24)
+    if rare in chat.given(prompts.echo(rare)).text:
+        return
     only = {"type": "string", "enum": [rare]}
     closed = {"type": "object", "required": ["text"], "additionalProperties": False}
     forced = prompts.json_schema("text", closed | {"properties": {"text": only}})

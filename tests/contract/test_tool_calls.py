@@ -3,7 +3,7 @@ import functools
 import pytest
 
 from chatcheck.api_client.agent import own_message
-from chatcheck.invariants import advice, tool_calls
+from chatcheck.invariants import tool_calls
 from chatcheck.invariants.reading import mode
 from chatcheck.outcome import (
     prefer,
@@ -16,6 +16,7 @@ from chatcheck.probing import (
     expect_none,
     holds,
     in_both_modes,
+    no_call,
     prompt,
     prompts,
     report,
@@ -115,7 +116,8 @@ def test_call_survives_thinking(chat, tools):
     """A model that calls a tool without thinking does so with thinking too. Two parsers then
     share the text, and calls get lost between them."""
     plain = tools(prompt("weather"), "get_weather")
-    require(plain.tool_calls, "The model makes no call even without thinking")
+    if not plain.tool_calls:
+        no_call("The model makes no call even without thinking", plain)
 
     def problems(reply):
         written = '"get_weather"' in reply.text + reply.reasoning
@@ -124,7 +126,7 @@ def test_call_survives_thinking(chat, tools):
             yield f"With thinking on, a tool call is left unparsed in the {place} {mode(reply)}"
 
     ask = functools.partial(chat.thinking, prompt("weather"), tools=plain.request["tools"])
-    audit(in_both_modes(ask), problems, "the call in tool_calls", advice=advice.TOOL_PARSER)
+    audit(in_both_modes(ask), problems, "the call in tool_calls")
 
 
 @report("fw-ai/fireconnect/issues/16")

@@ -14,12 +14,14 @@ from chatcheck.probing import (
     expect_none,
     holds,
     in_both_modes,
+    no_call,
     prompt,
     prompt_growth,
     prompts,
     report,
     server_checks,
 )
+from chatcheck.probing.tools import is_unparsed
 
 pytestmark = server_checks("contract", feature="tools")
 
@@ -33,7 +35,7 @@ def test_tools_reach_the_model(chat):
         message = f"Only a named tool_choice works, and `auto` is refused\n{advice.TOOL_PARSER}"
         warn(message, reply, expected="HTTP 200", actual=reply.problem)
     proof = are_dropped(chat, blame=True)
-    message = f"Tools are dropped silently, and never reach the model\n{advice.TEMPLATE}"
+    message = f"Tools are dropped silently, and never reach the model\n{advice.TOOLS_IN_TEMPLATE}"
     expect(
         not proof, message, *proof, expected="prompt_tokens grows with tools", actual="it doesn't"
     )
@@ -49,11 +51,14 @@ def test_automatic_call_is_made(chat, tools):
         ask = functools.partial(tools, prompt(question), name)
         if calling := [way for way, fields in ways.items() if ask(**fields).tool_calls]:
             break
-    require(
-        calling,
-        "The model made no call of its own choice\nIt may not know how, or the server or a gateway"
-        " may switch automatic calls off",
-    )
+        if is_unparsed(ask()):
+            break
+    if not calling:
+        no_call(
+            "The model made no call of its own choice\nIt may not know how, or the server or a"
+            " gateway may switch automatic calls off",
+            ask(),
+        )
     for way, fields in ways.items():
         # Output may vary, so the two ways must differ three times running.
         pairs = ((ask(**fields, take=n), ask(**ways[calling[0]], take=n)) for n in range(3))
@@ -71,8 +76,11 @@ def expect_forced(replies):
 def test_named_tool_is_called(tools):
     """A named tool_choice calls that tool, whatever the prompt. Extraction libraries rely on it."""
     choice = prompts.named_tool("get_time")
-    replies = tools.both(prompt("short"), *TWO_TOOLS, tool_choice=choice)
-    expect_forced([*replies, tools(prompt("weather"), *TWO_TOOLS, tool_choice=choice)])
+    both = functools.partial(tools.both, tool_choice=choice)
+    tempted = tools(prompt("weather"), *TWO_TOOLS, tool_choice=choice)
+    if not tempted.tool_calls:  # the other question would only get long prose
+        holds(tool_calls.can_be_forced, both(prompt("weather"), *TWO_TOOLS))
+    expect_forced([*both(prompt("short"), *TWO_TOOLS), tempted])
 
 
 @report("ollama/ollama/issues/17921")
@@ -85,7 +93,8 @@ def test_required_tool_is_called(tools):
 def test_tool_choice_none_gives_text(chat, tools):
     """tool_choice `none` gives no call, even when the prompt invites one. Agents use it to get
     their final answer."""
-    require(tools(prompt("weather"), "get_weather").tool_calls, "The model makes no call anyway")
+    if not (free := tools(prompt("weather"), "get_weather")).tool_calls:
+        no_call("The model makes no call anyway", free)
     replies = tools.both(prompt("weather"), "get_weather", tool_choice="none", answer_tokens=48)
     holds([tool_calls.can_be_forbidden, tool_calls.leave_no_markup_when_forbidden], replies)
     empty = [r for r in replies if not (r.text.strip() or r.cut_off)]

@@ -1,3 +1,5 @@
+import dataclasses
+
 import pytest
 
 from chatcheck.invariants import tool_calls
@@ -45,4 +47,7 @@ def test_finish_reason_matches_the_calls(answers):
 def test_no_tool_markup_in_the_text(answers):
     """The model's call markup is parsed, and never shown. Otherwise the tool doesn't run, and
     users read XML."""
-    holds([tool_calls.are_parsed, tool_calls.are_parsed_when_cut], answers)
+    law = tool_calls.are_parsed
+    if any(reply.tool_calls and tool_calls.choice_of(reply) == "auto" for reply in answers):
+        law = dataclasses.replace(law, advice="")  # the server has a parser, and it fits
+    holds([law, tool_calls.are_parsed_when_cut], answers)

@@ -25,7 +25,7 @@ from chatcheck.probing import context, prompt_growth, prompts
 from chatcheck.probing.chat import ROOMY_TOKENS, Chat
 from chatcheck.probing.endpoint import Probe
 from chatcheck.probing.prompts import prompt
-from chatcheck.probing.tools import CALL_TOKENS
+from chatcheck.probing.tools import CALL_TOKENS, no_call
 
 _RESULT = "It is sunny."
 _LEAST_CAP = 16
@@ -64,7 +64,8 @@ class Agent(ABC):
         fields: Json = {} if first.calls else {"tool_choice": self.forced_choice}
         call = self._read(self.ask(**fields)) if self.ask(**fields).status == 200 else first
         self._need_same_as_plain(**fields)
-        require(call.calls and not self.ask(**fields).cut_off, "The model made no call")
+        if not call.calls or self.ask(**fields).cut_off:
+            no_call("The model made no call", self.ask(), self.ask(**fields))
 
         def later(result: str) -> list[Json]:
             return [*call.history, *self.results(call.calls, result)]

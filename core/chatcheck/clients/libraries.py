@@ -33,7 +33,7 @@ from chatcheck.probing import prompt_growth, prompts
 from chatcheck.probing.chat import ROOMY_TOKENS, Chat
 from chatcheck.probing.endpoint import Probe
 from chatcheck.probing.prompts import prompt
-from chatcheck.probing.tools import CALL_TOKENS, TWO_TOOLS, Tools, are_dropped
+from chatcheck.probing.tools import CALL_TOKENS, TWO_TOOLS, Tools, are_dropped, no_call
 
 _RETRIES = 2
 _FEWEST_TOKENS_OF_A_TOOL = 20
@@ -49,7 +49,9 @@ class LibrarySession:
         self._talk()
         calls = self._call_tools()
         self._think()
-        require(calls, "The model made no call, even when forced to")
+        if not calls:
+            weather = self._tool_asker("weather", ["get_weather"])()
+            no_call("The model made no call, even when forced to", weather)
         self._need_results_to_arrive()
         self._send_result(calls[-1])
         self._need_limits_to_be_retried()
@@ -123,7 +125,8 @@ class LibrarySession:
     def _send_result(self, ask: Ask) -> None:
         """One request with all that either library sends does for both, if it is answered."""
         plain, streamed = ask(stream=False), ask(stream=True)
-        require(self._read(streamed).calls, "The model made no call in a stream")
+        if not self._read(streamed).calls:
+            no_call("The model made no call in a stream", streamed)
         with contextlib.suppress(Break):
             message = openai_sdk.read(plain).history[0] | openai_sdk.read(streamed).history[0]
             self._read(self._follow_up(streamed, message, stream=False))

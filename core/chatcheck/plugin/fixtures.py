@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from chatcheck.api_client import APIClient
+from chatcheck.invariants import advice
 from chatcheck.plugin.budget import note_cut
 from chatcheck.plugin.overlap.endpoints import Following
 from chatcheck.plugin.overlap.hooks import OVERLAP
@@ -22,6 +23,15 @@ from chatcheck.settings import Settings
 if TYPE_CHECKING:
     from chatcheck.deep.budget import DeepBudget
     from chatcheck.deep.examiner import Examiner
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item) -> None:
+    """A check names a cause. What mends it on this server goes below that."""
+    if conclusion := notes_of(item).conclusion:
+        name = current_run(item.config).result.endpoint.server.partition(" ")[0]
+        if remedy := advice.remedies(conclusion.message).get(name):
+            conclusion.message += f"\n{remedy}"
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from chatcheck.probing.judging import audit, expect_alike, expect_none, holds
 from chatcheck.probing.marks import ANTHROPIC, OPEN_RESPONSES, SSE, chat_only, report, server_checks
 from chatcheck.probing.prompts import prompt
 from chatcheck.probing.refusals import expect_accepted, expect_no_crash, expect_refusal
-from chatcheck.probing.tools import TWO_TOOLS, are_dropped, calls_of
+from chatcheck.probing.tools import TWO_TOOLS, are_dropped, calls_of, no_call
 
 __all__ = [
     "ANTHROPIC",
@@ -23,6 +23,7 @@ __all__ = [
     "expect_refusal",
     "holds",
     "in_both_modes",
+    "no_call",
     "prompt",
     "report",
     "server_checks",

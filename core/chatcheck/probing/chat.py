@@ -1,5 +1,6 @@
 """Chat requests for server checks: greedy, capped, and with thinking off or allowed for."""
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
@@ -14,12 +15,14 @@ from chatcheck.invariants.reading import cause_of, ends_abruptly, is_proxy_page
 from chatcheck.invariants.symptoms import LOSES_TEXT, difference
 from chatcheck.outcome import Conclusion, Outcome, count_evidence, fail, inconclusive, unsupported
 from chatcheck.probing import prompts
-from chatcheck.probing.endpoint import Endpoint, Probe
+from chatcheck.probing.endpoint import Endpoint, Probe, TransportTrouble
+from chatcheck.probing.shown import PromptViewer, Shown
 
 _ALWAYS_SUPPORTED = {"model", "messages", "max_tokens", "stream"}
 _USUALLY_SUPPORTED = {"temperature", "top_p"}
 _TINY_CAP = 2
 _QUICK_TOKENS = 256
+_SIDE_ROUTE_SECONDS = 10
 ROOMY_TOKENS = 256
 ANSWER_TOKENS = 48
 
@@ -92,6 +95,13 @@ class Chat:
         if self.quirks.thinking is None:
             unsupported("The model doesn't think, or not under any known switch")
         return self.given(prompt, **self.quirks.thinking | fields)
+
+    def shown(self, prompt: Prompt, **fields: Any) -> Shown | None:
+        """The prompt that the server would make of a request, if it shows that. No model runs."""
+        view = PromptViewer(self.client, self._post_aside)
+        return view(self.probe("Hi", max_tokens=_TINY_CAP).body) and view(
+            self.probe(prompt, max_tokens=_TINY_CAP, **fields).body
+        )
 
     def cap(self, tokens: int) -> int:
         """The cap that is sent for this one. Responses takes none below 16."""
@@ -194,6 +204,12 @@ class Chat:
             roomy = {"max_tokens": max(_TINY_CAP + 1, min(self.quirks.thinking_room, most))}
             return self._send(prompt, fields | roomy, valid=valid)
         return reply
+
+    def _post_aside(self, url: str, body: dict[str, Any]) -> Exchange:
+        probe = Probe(url, body, limits=Limits(_SIDE_ROUTE_SECONDS), valid=False)
+        with contextlib.suppress(TransportTrouble):  # a firewall may hang up on unknown paths
+            return self.endpoint.send(probe)
+        return self.endpoint.send(probe)
 
     def _bare(self, prompt: Prompt, **fields: Any) -> Exchange:
         return self.endpoint.send(self._probe(prompt, fields, 0, False))

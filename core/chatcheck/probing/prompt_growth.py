@@ -1,14 +1,17 @@
 """Tells whether a part of a request reaches the model, whatever the model's skill.
 
-The part is sent short and then padded. If `prompt_tokens` stays the same, the template drops it.
+Where the server shows its prompt, the part is looked for there. Elsewhere it is sent short and
+then padded: if `prompt_tokens` stays the same, the template drops it.
 """
 
 from typing import Any
 
 from chatcheck.exchange import Exchange
+from chatcheck.invariants import advice
 from chatcheck.outcome import count_evidence, fail, inconclusive
 from chatcheck.probing import prompts
 from chatcheck.probing.chat import Chat
+from chatcheck.probing.shown import Shown
 
 PADDING_WORDS = 15
 _CODE_WORD = "marzipan"
@@ -24,10 +27,22 @@ def counts_alike(first: Exchange, second: Exchange) -> bool:
     return prompt_tokens(first) == prompt_tokens(second) > 1
 
 
-def attempt(chat: Chat, conversation: str, **fields: Any) -> Exchange:
-    """Whatever comes back for the short form of a conversation."""
-    request = prompts.conversation(conversation, FACT) | fields
+def attempt(chat: Chat, conversation: str, content: str = FACT, **fields: Any) -> Exchange:
+    """Whatever comes back for a conversation, by default its short form."""
+    request = prompts.conversation(conversation, content) | fields
     return chat.attempt(request.pop("messages"), max_tokens=2, **request)
+
+
+def shown(chat: Chat, conversation: str, content: str = FACT) -> Shown | None:
+    request = prompts.conversation(conversation, content)
+    return chat.shown(request.pop("messages"), **request)
+
+
+def is_prompt_of(reply: Exchange, prompt: Shown) -> bool:
+    """A gateway may change a chat, and pass on as it is the side route that shows the prompt."""
+    if prompt.ids is None:
+        return prompt.exchange.url == reply.url and not reply.stream
+    return len(prompt.ids) == prompt_tokens(reply)
 
 
 def short_and_padded(chat: Chat, conversation: str, **fields: Any) -> list[Exchange]:
@@ -56,23 +71,30 @@ def require_reach(
     if (reply := attempt(chat, conversation, **fields)).status != 200:
         optional = prompts.conversation(conversation, "")
         chat.require_answer(reply, optional, blame=blame, subject=part)
-    short, padded = short_and_padded(chat, conversation, **fields)
     count_evidence()
+    if (prompt := shown(chat, conversation)) and is_prompt_of(reply, prompt):
+        proof = [] if _CODE_WORD in prompt.text else [prompt.exchange, reply]
+        found = {"expected": f"a prompt that holds {FACT!r}", "actual": repr(prompt.text[-400:])}
+    else:
+        proof = _uncounted(chat, conversation, **fields)
+        found = {"expected": f"{PADDING_WORDS} more words there raise prompt_tokens"}
+        found["actual"] = f"prompt_tokens is {prompt_tokens(reply)} with and without them"
+    if proof and not blame:
+        inconclusive(f"Blocked by another finding: {part} never reaches the model")
+    if proof:
+        fail(f"{part} never reaches the model\n{advice.TEMPLATE}", *proof, **found)
+
+
+def _uncounted(chat: Chat, conversation: str, **fields: Any) -> list[Exchange]:
+    """The proof that more words there add no tokens, or an empty list."""
+    short, padded = short_and_padded(chat, conversation, **fields)
     if prompt_tokens(padded) - prompt_tokens(short) >= PADDING_WORDS // 2:
-        return
+        return []
     if _CODE_WORD in _ask(chat, conversation, FACT, answer_tokens=24, **fields).text.lower():
-        return
+        return []
     stream = fields.get("stream", False)
     if counts_alike(short, padded) and counts_follow_the_prompt(chat, stream=stream):
-        if not blame:
-            inconclusive(f"Blocked by another finding: {part} never reaches the model")
-        fail(
-            f"{part} never reaches the model",
-            short,
-            padded,
-            expected=f"{PADDING_WORDS} more words there raise prompt_tokens",
-            actual=f"prompt_tokens is {prompt_tokens(short)} with and without them",
-        )
+        return [short, padded]
     inconclusive("prompt_tokens can't tell, and the model didn't repeat the code word")
 
 

@@ -46,7 +46,8 @@ def story() -> str:
 
 def conversation(name: str, content: str) -> dict[str, Any]:
     """The request of that name in `conversations.json`, with the content in its gap."""
-    spelled = json.dumps(data("conversations")[name]).replace("{content}", content)
+    escaped = json.dumps(content)[1:-1]
+    spelled = json.dumps(data("conversations")[name]).replace("{content}", escaped)
     request: dict[str, Any] = json.loads(spelled)
     return request
 

@@ -1,16 +1,27 @@
 """Chat with tools on offer."""
 
 import functools
-from typing import Any
+from typing import Any, NoReturn
 
 from chatcheck.api_client import Prompt
 from chatcheck.exchange import Exchange
+from chatcheck.invariants import tool_calls
 from chatcheck.outcome import inconclusive
 from chatcheck.probing import prompt_growth, prompts
 from chatcheck.probing.chat import Chat, in_both_modes
 
 TWO_TOOLS = ("get_weather", "get_time")
 CALL_TOKENS = 96
+UNPARSED = "Blocked by another finding: no call is parsed, though the model wrote one"
+
+
+def no_call(reason: str, *replies: Exchange) -> NoReturn:
+    """End a check that got no call. The reason blames the model, unless a reply shows a call."""
+    inconclusive(UNPARSED if any(map(is_unparsed, replies)) else reason)
+
+
+def is_unparsed(reply: Exchange) -> bool:
+    return not reply.tool_calls and bool(tool_calls.are_parsed.faults(reply))
 
 
 def are_dropped(chat: Chat, *, blame: bool) -> list[Exchange]:
@@ -42,18 +53,34 @@ class Tools:
     def call(self, prompt: Prompt, name: str, **fields: Any) -> Exchange:
         """A reply that calls the tool: by the model's choice if it will, and else by force."""
         plain = fields | {"stream": False, "take": 0}
-        for choice in ({}, {"tool_choice": prompts.named_tool(name)}, {"tool_choice": "required"}):
-            if self(prompt, name, **plain, **choice).tool_calls:
+        self._require_a_parser()
+        tried = []
+        for choice in _ways_to_a_call(name):
+            tried.append(self(prompt, name, **plain, **choice))
+            if tried[-1].tool_calls:
                 return self(prompt, name, **fields, **choice)
-        inconclusive("The model made no call, even when forced to")
+        no_call("The model made no call, even when forced to", *tried)
 
     def several_calls(self, **fields: Any) -> Exchange:
         """A reply to a request in which the model makes two calls when it may."""
         ask = functools.partial(self, prompts.prompt("weather_and_time"), *TWO_TOOLS)
+        self._require_a_parser()
+        tried = []
         for choice in ({}, {"tool_choice": "required"}):
-            if len(ask(parallel_tool_calls=True, **choice).tool_calls) > 1:
+            tried.append(ask(parallel_tool_calls=True, **choice))
+            if len(tried[-1].tool_calls) > 1:
                 return ask(**fields, **choice)
-        inconclusive("The model makes no second call even when it may")
+        no_call("The model makes no second call even when it may", *tried)
+
+    def _require_a_parser(self) -> None:
+        """If the simplest call stays in the text however it is asked for, so would the others."""
+        ask = functools.partial(self, prompts.prompt("weather"), "get_weather")
+        if all(is_unparsed(ask(**choice)) for choice in _ways_to_a_call("get_weather")):
+            inconclusive(UNPARSED)
+
+
+def _ways_to_a_call(name: str) -> list[dict[str, Any]]:
+    return [{}, {"tool_choice": prompts.named_tool(name)}, {"tool_choice": "required"}]
 
 
 def calls_of(exchange: Exchange) -> list[tuple[str, object]]:

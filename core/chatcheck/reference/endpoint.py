@@ -4,7 +4,15 @@ import re
 import secrets
 from collections.abc import Iterator
 
-from chatcheck.reference import completions, embeddings, messages, replies, responses, seams
+from chatcheck.reference import (
+    completions,
+    embeddings,
+    messages,
+    replies,
+    responses,
+    seams,
+    shown_prompt,
+)
 from chatcheck.reference.call import (
     CHAT_PATH,
     DONE,
@@ -121,4 +129,6 @@ _POSTS = {
     f"{MESSAGES_PATH}/count_tokens": messages.count_tokens,
     embeddings.PATH: embeddings.create,
     completions.PATH: completions.create,
+    "/tokenize": shown_prompt.to_ids,
+    "/detokenize": shown_prompt.to_text,
 }

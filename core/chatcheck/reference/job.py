@@ -23,11 +23,14 @@ class Turn:
     pictures: list[Picture] = field(default_factory=list)
 
     @property
-    def tokens(self) -> int:
+    def written(self) -> str:
         calls = "".join(json.dumps(call["function"], ensure_ascii=False) for call in self.calls)
         thought = str(self.message.get("reasoning_content") or "") if self.calls else ""
-        written = count_tokens(self.message.get("name", "") + thought + self.text + calls)
-        return _TURN_TOKENS + written + sum(picture.tokens for picture in self.pictures)
+        return str(self.message.get("name", "")) + thought + self.text + calls
+
+    @property
+    def tokens(self) -> int:
+        return _TURN_TOKENS + count_tokens(self.written) + sum(p.tokens for p in self.pictures)
 
 
 @dataclass
@@ -60,9 +63,13 @@ class Job:
     caching: Literal["off", "automatic", "asked"] = "off"
 
     @property
+    def written_tools(self) -> str:
+        return "".join(json.dumps(tool, ensure_ascii=False) for tool in self.tools)
+
+    @property
     def prompt_tokens(self) -> int:
-        tools = "".join(json.dumps(tool, ensure_ascii=False) for tool in self.tools)
-        return sum(turn.tokens for turn in self.turns) + count_tokens(tools) + _TURN_TOKENS
+        turns = sum(turn.tokens for turn in self.turns)
+        return turns + count_tokens(self.written_tools) + _TURN_TOKENS
 
     def last(self, role: str) -> str:
         return next((turn.text for turn in reversed(self.turns) if turn.role == role), "")

@@ -62,6 +62,21 @@ def _(choice: Choice, call: Call) -> None:
     _spill_cut_thought(choice, call, "Thinking Process:\n\n")
 
 
+@switch("truncated-thinking-as-content:tag", "fault", CHOICE, implies=("thinking",))
+def _(choice: Choice, call: Call) -> None:
+    """At a cap of 1 or 2, the content is the opening think tag."""
+    if choice.thought and choice.tokens <= 2:
+        choice.thought, choice.text = [], [token("<think>")]
+
+
+@switch("white-space-differs-in-stream", "grey", CHOICE)
+def _(choice: Choice, call: Call) -> None:
+    """A whole reply starts with a newline, which a stream leaves out."""
+    if choice.text and not call.streams and is_prose(choice, call):
+        first = choice.text[0]
+        choice.text[0] = first._replace(text=f"\n{first.text}", raw=b"\n" + first.raw)
+
+
 @switch("answer-in-reasoning", "fault", DRAFT, implies=("thinking",))
 def _(draft: Draft, call: Call) -> None:
     """With thinking switched off, the answer is in the reasoning field."""

@@ -41,6 +41,13 @@ def _(choice: Choice, call: Call) -> Choice | None:
     return None
 
 
+@switch("empty-stop-ends-answer", "grey", DRAFT)
+def _(draft: Draft, call: Call) -> None:
+    """An empty stop string ends the answer after one token."""
+    if call.body.get("stop") in ("", [""]):
+        del draft.text[1:]
+
+
 @switch("stop-ignored", "fault", JOB)
 def _(job: Job, call: Call) -> None:
     """Stop strings have no effect."""

@@ -1,14 +1,17 @@
 """Faults in how messages reach the model: roles, history, content parts and the context."""
 
+import html
 import itertools
+import re
 from collections.abc import Callable
 
 from chatcheck.reference.call import ApiError, Call
 from chatcheck.reference.job import CONTEXT_TOKENS, Job, Turn
 from chatcheck.reference.parrot import Draft
-from chatcheck.reference.seams import DRAFT, JOB
+from chatcheck.reference.seams import ARRIVAL, DRAFT, JOB
+from chatcheck.reference.shown_prompt import CONTROL_TOKENS, TURN_END
 from chatcheck.reference.switches.registry import also, switch
-from chatcheck.reference.switches.shared import crash
+from chatcheck.reference.switches.shared import crash, no_route
 from chatcheck.reference.tokenizer import spell, tokenize
 
 
@@ -130,6 +133,50 @@ def _(job: Job, call: Call) -> None:
     """Only the first text part of a message reaches the model."""
     for turn in filter(_has_parts, job.turns):
         turn.text = turn.message["content"][0].get("text", "")
+
+
+@switch("text-changed", "fault", JOB)
+def _(job: Job, call: Call) -> None:
+    """The template takes its switch `/think` out of a system prompt, even inside an address."""
+    for turn in job.turns:
+        if turn.role == "system":
+            turn.text = turn.text.replace("/think", "")
+
+
+@switch("text-changed:escaped", "fault", JOB)
+def _(job: Job, call: Call) -> None:
+    """The template escapes a tool's result for HTML."""
+    for turn in job.turns:
+        if turn.role == "tool":
+            turn.text = html.escape(turn.text)
+
+
+@switch("text-changed:by-a-gateway", "fault", JOB)
+def _(job: Job, call: Call) -> None:
+    """A user's message loses its HTML tags in a chat, though the prompt that is shown has them."""
+    for turn in job.turns:
+        if turn.role == "user" and call.is_chat:
+            turn.text = re.sub(r"</?b>", "", turn.text)
+
+
+@switch("system-prompt-dropped:by-a-gateway", "fault", JOB)
+def _(job: Job, call: Call) -> None:
+    """A chat loses its system messages, though the prompt that is shown has them."""
+    _drop(job, lambda turn: turn.role == "system" and call.is_chat)
+
+
+@switch("control-token-in-text", "grey", JOB)
+def _(job: Job, call: Call) -> None:
+    """`<|im_end|>` in a message becomes the token that ends a turn."""
+    for turn in job.turns:
+        turn.text = turn.text.replace(CONTROL_TOKENS[TURN_END], TURN_END)
+
+
+@switch("prompt-not-shown", "legal", ARRIVAL)
+def _(call: Call, same: Call) -> None:
+    """No route shows a chat's prompt."""
+    if call.path == "/tokenize":
+        raise no_route(call)
 
 
 @switch("silent-truncation", "fault", JOB)

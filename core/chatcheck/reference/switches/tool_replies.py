@@ -190,6 +190,13 @@ def _(draft: Draft, call: Call) -> None:
         draft.text, draft.calls = call_markup(draft.calls), []
 
 
+@switch("tool-markup-in-content:no-parser", "fault", DRAFT)
+def _(draft: Draft, call: Call) -> None:
+    """Every call arrives as raw markup in content, even a forced one."""
+    if draft.calls:
+        draft.text, draft.calls = call_markup(draft.calls), []
+
+
 @switch("tool-markup-in-content:cut-short", "grey", CHOICE)
 def _(choice: Choice, call: Call) -> None:
     """A call cut short by the cap arrives as raw markup in content."""
