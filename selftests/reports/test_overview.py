@@ -1,4 +1,5 @@
 import pytest
+from bs4 import BeautifulSoup
 
 from chatcheck.comparison.result import Change, Comparison
 from chatcheck.reports.overview import can_we_ship, features
@@ -58,3 +59,21 @@ def test_a_feature_is_as_good_as_its_worst_check():
 def test_an_attachment_of_another_shape_is_shown_as_json(section):
     run = suite(check("a", "pass", details={section: {"得分": "<b>"}}))
     assert "&#34;得分&#34;: &#34;&lt;b&gt;&#34;" in report_body(SuiteResult(**run), None)
+
+
+def test_the_first_screen_has_each_cause_in_a_sentence_that_leads_to_its_finding():
+    run = suite(
+        *(check(f"a{n}", "fail", severity="minor", message=f"Slip {n}") for n in range(11)),
+        check("z", "fail", severity="critical", message="`tools` are <lost>", script="curl twice"),
+        check("b", "fail", severity="major", message="No call is made", caused_by="z"),
+        check("c", "inconclusive", message="Blocked", caused_by="z"),
+    )
+    page = BeautifulSoup(report_body(SuiteResult(**run), None), "html.parser")
+    assert page.select_one(".tally").text == "1 critical, 11 minor"
+    worst = page.select_one("#causes li")
+    assert [x.text for x in worst.select("a")] == ["tools are <lost>", "No call is made", "Blocked"]
+    assert len(worst.select("details a")) == 2
+    links = page.select("#causes a")
+    entries = [page.select_one(link["href"]).parent for link in links]
+    assert [entry.select_one(".gist").text for entry in entries] == [link.text for link in links]
+    assert (len(links), entries[0].select_one(".curl").text) == (14, "curl twice")
