@@ -24,7 +24,7 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -128,6 +128,7 @@ def running(
     parsers: bool = True,
     release: str = "",
     provider: str = "",
+    weights: Path | None = None,
 ) -> Iterator[Server]:
     """A server that is ready for requests. `arguments` go to the model server's command line."""
     if name not in NAMES:
@@ -140,7 +141,7 @@ def running(
     if name in gateway_servers.NAMES:
         starting = _gateway(cache, port, arguments, name, release, provider)
     elif name.startswith(("vllm", "sglang")):
-        starting = _vllm_or_sglang(cache, port, arguments, name, template, parsers)
+        starting = _vllm_or_sglang(cache, port, arguments, name, template, parsers, weights)
     elif name == "ollama":
         starting = _ollama(cache, port, arguments)
     elif name == "ollama-media":
@@ -161,7 +162,13 @@ def running(
 
 @contextmanager
 def _vllm_or_sglang(
-    cache: Path, port: int, arguments: Sequence[str], name: str, template: str, parsers: bool
+    cache: Path,
+    port: int,
+    arguments: Sequence[str],
+    name: str,
+    template: str,
+    parsers: bool,
+    weights: Path | None,
 ) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as scratch:
         if name in vllm_servers.SCRIPTED:
@@ -172,7 +179,7 @@ def _vllm_or_sglang(
             command, env = sglang_server.scripted(cache, Path(scratch))
         else:
             model = MODEL
-            command, env = vllm_servers.with_weights(cache, CONTEXT_TOKENS)
+            command, env = vllm_servers.with_weights(cache, CONTEXT_TOKENS, weights)
         port, key = free_port(port), _new_key()
         command += ["--served-model-name", model, "--host", HOST, "--port", str(port)]
         with serving([*command, "--api-key", key, *arguments], port, "/health", env) as pid:
@@ -266,16 +273,24 @@ def _llama_cpp_media(cache: Path, port: int, arguments: Sequence[str]) -> Iterat
 
 @contextmanager
 def _ollama_media(cache: Path, port: int, arguments: Sequence[str]) -> Iterator[Server]:
-    program = downloads.conda_program(cache, "ollama", "ollama")
     recipes = media_servers.ollama_recipes(media_servers.weights(cache), CONTEXT_TOKENS)
-    port = free_port(port)
+    with ollama_with(cache, recipes, port, arguments) as server:
+        yield replace(server, model=media_servers.SEEING, embedding_model=media_servers.EMBEDDING)
+
+
+@contextmanager
+def ollama_with(
+    cache: Path, recipes: Mapping[str, str], port: int = 0, arguments: Sequence[str] = ()
+) -> Iterator[Server]:
+    """An Ollama that has only these models, each made from its Modelfile."""
+    program, port = downloads.conda_program(cache, "ollama", "ollama"), free_port(port)
     with tempfile.TemporaryDirectory() as home:
         env = _ollama_env(Path(home), port)
         with serving([program, "serve", *arguments], port, "/", env) as pid:
             for model, recipe in recipes.items():
                 (path := Path(home, "Modelfile")).write_text(recipe)
                 downloads.output_of(program, "create", model, "-f", path, env=env)
-            yield Server(port, pid, media_servers.SEEING, None, media_servers.EMBEDDING)
+            yield Server(port, pid)
 
 
 @contextmanager

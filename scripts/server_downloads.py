@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from chatcheck.base.errors import ChatcheckError
 
+_SCRIPTS = Path(__file__).resolve().parent
 HUB_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REASONING_MODEL = "HuggingFaceTB/SmolLM3-3B"
 LLAMA_CPP_SOURCE = "llama-cpp-python==0.3.24"
@@ -194,8 +195,8 @@ def fast_kernels(cache: Path) -> dict[str, str]:
 
 
 def training_python(cache: Path) -> Path:
-    """A Python that can train a model and convert it."""
-    wanted = (TORCH, "transformers==5.27.*", "peft", "sentencepiece", "requests")
+    """A Python that can train a model, record it and convert it."""
+    wanted = (TORCH, "transformers==5.27.*", "sentencepiece", f"{_SCRIPTS.parent}[local]")
     return _environment(cache, "training", lambda python: _pip(python, *wanted))
 
 
@@ -209,6 +210,12 @@ def to_gguf(cache: Path, model: Path, out: Path, kind: str) -> Path:
         output_of(conda_program(cache, "llama.cpp-b9222", "llama-quantize"), whole, out, kind)
         whole.unlink()
     return out
+
+
+def fine_tune(cache: Path) -> Path:
+    """The folder that fine_tune.py fills."""
+    folder, script = cache / "fine-tune", _SCRIPTS / "fine_tune.py"
+    return once(folder, lambda: output_of(training_python(cache), script, weights(cache), folder))
 
 
 def reasoning_weights(cache: Path) -> Path:

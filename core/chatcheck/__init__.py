@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from chatcheck.api_client import APIClient
     from chatcheck.base.errors import ChatcheckError
     from chatcheck.evaluation import Dataset, EvalCase, EvalRunner, GateFailure, gate
+    from chatcheck.fidelity.recording import fingerprint
 
 __version__ = "0.3.0"
 __all__ = [
@@ -19,10 +20,15 @@ __all__ = [
     "EvalCase",
     "EvalRunner",
     "GateFailure",
+    "fingerprint",
     "gate",
 ]
 
-_HOMES = {"APIClient": "api_client", "ChatcheckError": "base.errors"}
+_HOMES = {
+    "APIClient": "api_client",
+    "ChatcheckError": "base.errors",
+    "fingerprint": "fidelity.recording",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,16 +1,19 @@
 import pytest
 
+from chatcheck import APIClient
 from chatcheck.api_client.preflight import connect
-from chatcheck.comparison.identity import PROMPTS, Identity, Sample, Step, identify
+from chatcheck.comparison.identity import PROMPTS, identify
 from chatcheck.comparison.likeness import likeness
+from chatcheck.fidelity.fingerprint import Fingerprint, Sample, Step
 from chatcheck.settings import load_settings
 from selftests.comparison.stored import compare, evaluation, identity, suite
+from selftests.fidelity.toy import TEMPLATE, Toy
 
 
-def take(jobs=1):
+def take():
     with connect(load_settings(api_model="parrot")) as client:
         before = client.usage.as_dict()
-        taken = Identity.model_validate(identify(client, jobs))
+        taken = Fingerprint.model_validate(identify(client))
         return taken, {name: now - before[name] for name, now in client.usage.as_dict().items()}
 
 
@@ -40,19 +43,19 @@ def test_one_endpoint_looks_the_same_twice_and_costs_little(serve, switches):
 
 def test_thinking_is_switched_off_where_it_can_be(serve):
     serve("thinking")
-    assert [sample.text for sample in take()[0].fingerprint] == list(PROMPTS)
+    assert [sample.text for sample in take()[0].samples] == list(PROMPTS)
 
 
 def test_a_server_that_refuses_temperature_0_is_still_asked(serve):
     serve("valid-boundary-rejected:temperature-zero")
-    assert len(take()[0].fingerprint) == len(PROMPTS)
+    assert len(take()[0].samples) == len(PROMPTS)
 
 
 def test_trouble_ends_the_fingerprint_and_raises_nothing(serve):
     serve("dies-mid-run")
     with connect(load_settings()) as client:
         identify(client)
-        taken = Identity.model_validate(identify(client))
+        taken = Fingerprint.model_validate(identify(client))
     assert taken.problem
     assert likeness(taken, taken).verdict == "unknown"
 
@@ -60,7 +63,7 @@ def test_trouble_ends_the_fingerprint_and_raises_nothing(serve):
 def with_logprobs(shift=0.0, chosen="a", rivals="abc"):
     top = {token: -1.0 - rank - shift * (-1) ** rank for rank, token in enumerate(rivals)}
     steps = [Step(token=chosen, top=top), Step(token="x", top={chosen: -0.1, chosen * 2: -3.0})]
-    return Identity(fingerprint=[Sample(prompt=p, text=chosen * 9, steps=steps) for p in PROMPTS])
+    return Fingerprint(samples=[Sample(prompt=p, text=chosen * 9, steps=steps) for p in PROMPTS])
 
 
 @pytest.mark.parametrize(
@@ -78,7 +81,7 @@ def test_logprobs_decide_whatever_text_was_chosen(new, verdict):
 
 def with_texts(*texts, repeat=None):
     samples = [Sample(prompt=p, text=text) for p, text in zip(PROMPTS, texts, strict=True)]
-    return Identity(fingerprint=samples, repeat=Sample(prompt=PROMPTS[0], text=repeat or texts[0]))
+    return Fingerprint(samples=samples, repeat=Sample(prompt=PROMPTS[0], text=repeat or texts[0]))
 
 
 USUAL, TURNED, OTHER = "one two three four", "one two three five", "six seven eight"
@@ -92,7 +95,7 @@ USUAL, TURNED, OTHER = "one two three four", "one two three five", "six seven ei
         (with_texts(USUAL, *[OTHER] * 5), "different"),
         (with_texts(*[TURNED] * 6), "different"),
         (with_texts(*[OTHER] * 6, repeat="nine ten"), "unknown"),
-        (Identity(), "unknown"),
+        (Fingerprint(), "unknown"),
     ],
 )
 def test_without_logprobs_the_text_decides(new, verdict):
@@ -117,10 +120,21 @@ def test_equal_answers_stand_in_for_a_fingerprint():
     assert compare(evaluation("ppf"), evaluation("ppf"), "--expect-change").status == 1
 
 
-@pytest.mark.flaky(reruns=3)  # on a busy machine, the first prompt may be answered with no company
-@pytest.mark.parametrize(("switches", "extra"), [((), 1), (("concurrent-garbling",), len(PROMPTS))])
-def test_prompts_sent_together_give_the_fingerprint_of_single_ones(serve, switches, extra):
-    serve(*switches)
-    (alone, cost), (together, other_cost) = take(), take(jobs=8)
-    assert together == alone
-    assert other_cost["requests"] == cost["requests"] + extra
+def identity_of(toy):
+    with toy.serve() as server, APIClient(api_base_url=server.url, api_model="parrot") as client:
+        return identify(client)
+
+
+@pytest.mark.parametrize("shows", ["llama.cpp", "nothing"])
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"adapter": 0}, "the weights changed, and the prompt did not"),
+        ({"template": f"Secret. {TEMPLATE}"}, "the prompt changed, but"),
+        ({"template": f"Secret. {TEMPLATE}", "adapter": 0}, "the prompt changed, which hides"),
+    ],
+)
+def test_a_comparison_says_whether_the_prompt_or_the_weights_changed(shows, changes, words):
+    old, new = identity_of(Toy(shows)), identity_of(Toy(shows, **changes))
+    assert words in compare(suite(identity=old), suite(identity=new), "--expect-change").out
+    assert "Secret" not in str(new)

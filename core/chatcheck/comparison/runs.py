@@ -6,9 +6,9 @@ from typing import Any, Self
 
 from chatcheck.base.errors import ChatcheckError, validating
 from chatcheck.base.files import read_result
-from chatcheck.comparison.identity import Identity
 from chatcheck.comparison.result import RunName
 from chatcheck.evaluation.report import EvalReport
+from chatcheck.fidelity.fingerprint import Fingerprint
 from chatcheck.load.result import BenchResult
 from chatcheck.results import SuiteResult
 
@@ -26,7 +26,7 @@ class StoredRun:
     document: dict[str, Any]
     result: Result
     name: RunName
-    identity: Identity
+    identity: Fingerprint
     settings: dict[str, Any]
     """All that was recorded of what shaped the replies, the server's own words included."""
 
@@ -40,7 +40,7 @@ class StoredRun:
         with validating(damaged):
             result = _MODELS[document["kind"]].model_validate(document)
         with validating(f"{damaged}: identity"):
-            identity = Identity.model_validate(result.identity)
+            identity = Fingerprint.model_validate(result.identity)
         endpoint, created = document.get("endpoint") or {}, str(document.get("created", ""))
         model = str(endpoint.get("model") or "")
         name = RunName(file=file, label=result.label or "", created=created, model=model)

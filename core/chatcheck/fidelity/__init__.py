@@ -1,0 +1,1 @@
+"""Whether an endpoint serves the model that was trained, and if not, what differs."""
