@@ -116,6 +116,7 @@ WRONG = {
     "no adapter, no logprobs": ({"adapter": 0, "logprobs": False}, "weights", "fail", "was sure"),
     "4 bits, no logprobs": ({"noise": 0.4, "logprobs": False}, "weights", "warn", "4-bit"),
     "a penalty": ({"penalty": 1}, "sampling", "fail", "hidden setting"),
+    "a penalty that puts off the end": ({"penalty": 50}, "sampling", "fail", "hidden setting"),
     "a stated default": ({"temperature": 1}, "sampling", "warn", "defaults"),
     "the end": ({"stops_at_the_end": False}, "ending", "fail", "runs past"),
     "the end, on vLLM": (

@@ -106,7 +106,7 @@ class Toy:
         while len(written) < body["max_tokens"] and reason == "length":
             top = self.top(body["messages"], written)
             rng = random.Random(str([body["messages"], written]))
-            token = max(top, key=lambda x: top[x] - self.penalty * (x in written))
+            token = max(top, key=lambda x: top[x] - self.penalty * (x in [END, *written]))
             if temperature:
                 [token] = rng.choices(list(top), [exp(x / temperature) for x in top.values()])
             if token == self.stop_word:

@@ -27,10 +27,9 @@ def test_sampling_is_greedy_at_temperature_0(trial):
     for twin in twins:
         seen = twin.recorded.rendered or str(twin.recorded.request)
         for step in twin.served.steps:
-            passed_over = step.top[step.likeliest] - (step.logprob or 0) > TIE
             excused = is_meant and step.likeliest.strip() in seen
             expect(
-                not passed_over or excused or trial.spelling(step.likeliest) == NO_TEXT,
+                not passes_over_a_word(step, trial.spelling) or excused,
                 "A hidden setting changes the choice of tokens at temperature 0\n"
                 "Look for a default repetition penalty, a logit bias or a fixed temperature.",
                 twin.reply,
@@ -38,6 +37,11 @@ def test_sampling_is_greedy_at_temperature_0(trial):
                 actual=repr(step.token),
             )
             seen += step.token
+
+
+def passes_over_a_word(step, spelling):
+    is_passed_over = step.top[step.likeliest] - (step.logprob or 0) > TIE
+    return is_passed_over and spelling(step.likeliest) != NO_TEXT
 
 
 @report("ollama/ollama/issues/17744")
@@ -99,7 +103,9 @@ def chance_of_another(top, sampling):
 def test_ending_is_the_models(trial):
     """An answer ends where the trained model ends it. With a wrong end token it runs on into
     turns that the model makes up, and with a stray stop string it is cut."""
-    is_near = not trial.weighing.is_possible or trial.weighing.distance <= FOUR_BITS
+    steps = (step for twin in trial.answered if not twin.has_tools for step in twin.served.steps)
+    is_penalised = any(passes_over_a_word(step, trial.spelling) for step in steps)
+    is_near = has_similar_weights(trial)
     is_judged = False
     for twin in (twin for twin in trial.agreeing if not twin.has_tools):
         ours, theirs = twin.recorded.text.strip(), twin.served.text.strip()
@@ -107,7 +113,7 @@ def test_ending_is_the_models(trial):
         if twin.recorded.ended and ours and theirs.startswith(ours):
             is_judged = True
             expect(
-                theirs == ours or not wants_to_end(twin, trial.spelling),
+                theirs == ours or not wants_to_end(twin, trial.spelling, is_penalised),
                 "An answer runs past the model's end\n"
                 "The server doesn't stop at the end token that the model was trained to write.",
                 twin.reply,
@@ -126,13 +132,23 @@ def test_ending_is_the_models(trial):
     require(is_judged, "No reply followed a recorded one to its end")
 
 
-def wants_to_end(twin, spelling):
-    """By the server's own logprobs if it gives them, since other weights may go on."""
+def has_similar_weights(trial):
+    if trial.weighing.is_possible:
+        return trial.weighing.distance <= FOUR_BITS
+    following = [x.recorded.text.strip().startswith(x.served.text.strip()) for x in trial.agreeing]
+    return 2 * sum(following) > len(following)
+
+
+def wants_to_end(twin, spelling, is_penalised):
+    """By the server's own logprobs if it gives them, since other weights may go on.
+
+    A penalty puts off the end token too, and then only one that was written counts.
+    """
     if not twin.recorded.steps:
         return False
     at, last = len(twin.recorded.steps) - 1, twin.recorded.steps[-1]
-    if twin.served.steps[at:]:
-        return spelling(twin.served.steps[at].likeliest) == NO_TEXT
+    for step in twin.served.steps[at : at + 1]:
+        return spelling(step.token if is_penalised else step.likeliest) == NO_TEXT
     return spelling.chances(last.top).get(NO_TEXT, 0) >= SURE
 
 
