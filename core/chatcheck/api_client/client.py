@@ -81,6 +81,8 @@ class APIClient:
         self.speed: Speed | None = None
         self._transport = Transport(self.settings)
         _log.setLevel(self.settings.log_level)
+        if _log.isEnabledFor(logging.INFO) and not _log.hasHandlers():  # as in a command
+            _log.addHandler(logging.StreamHandler())
 
     cap_field = _quirk("cap_field")
     thinks = _quirk("thinks")

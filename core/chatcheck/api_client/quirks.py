@@ -29,6 +29,7 @@ _BUDGET_ON: Fields = {"thinking": {"type": "enabled", "budget_tokens": 1024}}
 _WITH_USAGE: Fields = {"stream_options": {"include_usage": True}}
 _QUESTION = "What is the capital of France? Answer in one short sentence."
 _ANSWER_TOKENS = 48
+_GLANCE_TOKENS = 8  # enough for a status, and mostly to see that thoughts begin
 _MOST_ROOM = 3072
 
 
@@ -147,8 +148,9 @@ class Quirks:
 
     def _learn(self) -> _Manner:
         choices: list[Fields] = [{"temperature": 0}, {"temperature": 0.01}]
-        greedy = next((fields for fields in choices if self._short(fields).status == 200), {})
-        if self.plain_fields or not self._thinks_with(greedy):
+        glances = ((fields, self._glance(fields)) for fields in choices)
+        greedy, seen = next((pair for pair in glances if pair[1].status == 200), ({}, None))
+        if self.plain_fields or not ((seen and seen.shows_thinking) or self._thinks_with(greedy)):
             return _Manner(greedy, thinks=bool(self.plain_fields), switch_off=self.plain_fields)
         for switch in SWITCHES_OFF:
             reply = self._short(greedy | switch)
@@ -163,6 +165,10 @@ class Quirks:
             reply = self._short(fields, self.thinking_room)
         undone = any(fields.get(name) is ... for off in SWITCHES_OFF for name in off)
         return reply.shows_thinking or (reply.refused and undone)
+
+    def _glance(self, fields: Fields) -> Exchange:
+        reply = self._ask(_QUESTION, **fields, max_tokens=_GLANCE_TOKENS)
+        return reply if reply.status == 200 else self._short(fields)
 
     def _short(self, fields: Fields, room: int = 0) -> Exchange:
         reply = self._ask(_QUESTION, **fields, max_tokens=_ANSWER_TOKENS + room)

@@ -37,7 +37,10 @@ def calibrate(
     scorer: Annotated[
         list[str] | None, typer.Option(help="judge or grounded. By default, the file's own.")
     ] = None,
-    concurrency: Annotated[int, typer.Option(help="Rows at a time.")] = DEFAULT_CONCURRENCY,
+    concurrency: Annotated[
+        int | None,
+        typer.Option(help=f"Rows at a time. {DEFAULT_CONCURRENCY}, if the judge gains from it."),
+    ] = None,
     json_path: JsonPath = None,
 ) -> None:
     """Measure how well the judge agrees with answers that people have labelled."""
@@ -47,7 +50,8 @@ def calibrate(
     own = [] if rubric is None else [{"judge": rubric}]
     dataset = for_the_judge(Dataset.load(file), [*(scorer or []), *own])
     labels_of(dataset)
-    runner = EvalRunner(concurrency=concurrency)
+    most = DEFAULT_CONCURRENCY if concurrency is None else concurrency
+    runner = EvalRunner(concurrency=most, gauged=concurrency is None)
     runner.check(dataset)
     judge = judge_client()
     try:

@@ -73,7 +73,9 @@ def evaluate(
         list[str] | None,
         _option("What a header of yours stands for, as in Banned=must_not_contain."),
     ] = None,
-    concurrency: Annotated[int, typer.Option(help="Cases at a time.")] = DEFAULT_CONCURRENCY,
+    concurrency: Annotated[
+        int | None, _option(f"Cases at a time. {DEFAULT_CONCURRENCY}, if the server gains from it.")
+    ] = None,
     samples: Annotated[int | None, _option("Ask each case this many times.")] = None,
     need: Annotated[
         int | None, _option("Count a case as passed once this many samples do.")
@@ -110,7 +112,8 @@ def evaluate(
     runner = EvalRunner(
         scorer,
         threshold,
-        concurrency=concurrency,
+        concurrency=DEFAULT_CONCURRENCY if concurrency is None else concurrency,
+        gauged=concurrency is None,
         samples=samples,
         need=need,
         rules=_rule_engine(rules) if rules else None,
@@ -132,7 +135,7 @@ def evaluate(
         judge = _judge(client) if judged else None
         checkpoints = CHECKPOINTS if system or judge else None
         fingerprint = _Fingerprint(client if json_path else None)
-        quiet = concurrency <= QUIET_CONCURRENCY
+        quiet = runner.concurrency <= QUIET_CONCURRENCY
 
         def deliver(report: EvalReport) -> bool:
             progress.close()

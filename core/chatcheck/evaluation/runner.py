@@ -24,9 +24,10 @@ from chatcheck.evaluation.report import SCORING, CaseResult, EvalReport, compact
 from chatcheck.evaluation.reviewing import Review
 from chatcheck.evaluation.scoring import passes_needed, unscored
 from chatcheck.evaluation.tally import Rules, apply_rules, draw_up, name_unused
+from chatcheck.overlap import gauge
 from chatcheck.settings import Settings, load_settings
 from chatcheck.validators import NoVerdict, Validator
-from chatcheck.validators.judge_client import judge_client
+from chatcheck.validators.judge_client import judge_client, may_overlap
 
 DEFAULT_THRESHOLD = 0.8
 DEFAULT_CONCURRENCY = 4
@@ -63,6 +64,8 @@ class EvalRunner:
     thresholds: Any = ()
     """Pass rates for groups, as in `{"category=refunds": 0.9}`, beside the dataset's."""
     stream: bool = False
+    gauged: bool = False
+    """A server that gains nothing from `concurrency` gets one request at a time."""
 
     def __post_init__(self) -> None:
         limits = [("threshold", 0, 1), ("concurrency", 1, MAX_CONCURRENCY)]
@@ -136,17 +139,26 @@ class EvalRunner:
 
         waiting = [index for index in range(len(cases)) if index not in results]
         outage, interrupted = "", False
+
+        def gains(client: APIClient) -> bool:
+            is_open = self.gauged and self.concurrency > 1
+            return not is_open or gauge.gains(client, self.concurrency, len(waiting) * samples)
+
+        def work(index: int) -> tuple[int, CaseResult | None]:
+            before = may_overlap.set(gains)
+            try:
+                return index, asker.run(cases[index], plans[index])
+            finally:
+                may_overlap.reset(before)
+
         try:
             with (
                 tracing.span("dataset", name=dataset.name, cases=len(cases)),
                 _watching(system, judge) as lost,
             ):
-                finished = as_finished(
-                    lambda i: (i, asker.run(cases[i], plans[i])),
-                    waiting,
-                    self.concurrency,
-                    meanwhile,
-                )
+                asked = judge if dataset.has_all_outputs else system
+                in_turn = isinstance(asked, APIClient) and not gains(asked)
+                finished = as_finished(work, waiting, 1 if in_turn else self.concurrency, meanwhile)
                 with closing(finished):
                     for index, result in finished:
                         if result is None:

@@ -1,11 +1,13 @@
 """Finds out whether a server gains from several requests at once, and answers them as well."""
 
-from contextlib import suppress
+import threading
+from contextlib import closing, suppress
 
 from chatcheck.api_client import APIClient
 from chatcheck.api_client.workers import as_finished
 from chatcheck.base.language import stored
 from chatcheck.exchange import Exchange
+from chatcheck.outcome import Conclusion
 from chatcheck.overlap.fetcher import Fetcher, Stopped
 from chatcheck.overlap.rehearsing import Rehearsing
 from chatcheck.probing import crowd, sampling
@@ -19,13 +21,26 @@ QUICK_SECONDS = 0.1
 _LEAST_GAIN = 2
 _TOKENS = 6
 _MOST_GUESTS = 16
+_gauging = threading.Lock()
+
+
+def gains(client: APIClient, jobs: int, tasks: int) -> bool:
+    """Whether so many tasks end sooner with `jobs` at once. Only a slow server has to show it."""
+    pacer, settings = client.pacer, client.settings
+    is_worth_it = tasks >= FEWEST_TASKS and client.greeting_seconds >= QUICK_SECONDS
+    with _gauging:
+        if is_worth_it and pacer.overlap_pays is None and not settings.requests_per_minute:
+            pacer.overlap_pays, fetcher = not settings.is_slow, Fetcher(client, jobs)
+            with closing(fetcher.client), suppress(Stopped, Conclusion):
+                why_not_overlap(fetcher)
+    return not settings.is_slow if pacer.overlap_pays is None else pacer.overlap_pays
 
 
 def why_not_gauge(client: APIClient, *, embedded: bool) -> str:
     """What is known to speak against overlap after the preflight. Empty if nothing is."""
     if client.settings.requests_per_minute:
         return stored("REQUESTS_PER_MINUTE is set")
-    quick = embedded or client.history[-1].seconds < QUICK_SECONDS
+    quick = embedded or client.greeting_seconds < QUICK_SECONDS
     return stored("the server is quick enough") if quick else ""
 
 
@@ -47,7 +62,8 @@ def why_not_overlap(fetcher: Fetcher) -> str:
         return stored("a small request failed ({problem})", problem=alone.problem)
     if alone.seconds < QUICK_SECONDS:
         return stored("the server is quick enough")
-    fetcher.overlapping = True
+    pacer = fetcher.client.pacer
+    fetcher.overlapping, pacer.overlap_pays = True, False
     # Two come first, so that a server that queues is not made to work through many.
     pair = [_probe(chat, guest, number) for number, guest in enumerate(guests[:2], 1)]
     many = [first, *(_probe(chat, guest, number) for number, guest in enumerate(guests[1:], 3))]
@@ -60,6 +76,7 @@ def why_not_overlap(fetcher: Fetcher) -> str:
         gain = count * alone.seconds / max(reply.seconds for reply in replies)
         if gain < min(0.75 * count, _LEAST_GAIN):
             return stored("the server gains too little from more")
+    pacer.overlap_pays = True
     changed = _are_changed(replies, alone, guests, greedy=bool(chat.quirks.greedy))
     return stored("answers change beside other requests") if changed else ""
 

@@ -3,7 +3,9 @@
 import re
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +17,8 @@ from chatcheck.validators.base import NoVerdict, quoted
 
 # A judge that is down is tried again after this long, not once for every case.
 RECONNECT_SECONDS = 15
+may_overlap: ContextVar[Callable[[APIClient], bool]] = ContextVar("judge", default=lambda _: True)
+"""Whether a judge gets several requests at once. A run says so, as it doesn't always need one."""
 
 
 @dataclass
@@ -26,7 +30,7 @@ class _Connection:
 
 
 _connections: list[_Connection] = []
-_lock = threading.Lock()
+_lock, _turn = threading.Lock(), threading.Lock()
 
 
 def judge_client(settings: Settings | None = None) -> APIClient:
@@ -48,8 +52,7 @@ def judge_client(settings: Settings | None = None) -> APIClient:
 def _open(connection: _Connection) -> None:
     try:
         with connect(connection.settings) as checked:
-            connection.client = APIClient(checked.settings)
-            connection.client.cap_field = checked.cap_field
+            connection.client = checked.twin()
     except ChatcheckError as error:
         advice = re.sub(r"\bAPI_(BASE_URL|MODEL|SURFACE)", r"JUDGE_\1", str(error))
         connection.problem = re.sub(r"\bAPI_KEY( and API_AUTH_HEADER)?", "JUDGE_API_KEY", advice)
@@ -59,13 +62,14 @@ def _open(connection: _Connection) -> None:
 def ask_judge(client: APIClient, messages: Sequence[Mapping[str, str]], **fields: Any) -> str:
     """The judge's whole reply."""
     try:
-        try:
-            reply = client.ask(messages, temperature=0, **fields)
-        except RequestFailed as error:
-            # OpenAI's reasoning models take no temperature.
-            if not (error.exchange.refused and "temperature" in error.exchange.error_message):
-                raise
-            reply = client.ask(messages, **fields)
+        with nullcontext() if may_overlap.get()(client) else _turn:
+            try:
+                reply = client.ask(messages, temperature=0, **fields)
+            except RequestFailed as error:
+                # OpenAI's reasoning models take no temperature.
+                if not (error.exchange.refused and "temperature" in error.exchange.error_message):
+                    raise
+                reply = client.ask(messages, **fields)
     except RequestFailed as error:
         raise NoVerdict(f"the judge did not answer: {error}") from error
     if reply.cut_off:
