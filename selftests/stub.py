@@ -1,8 +1,18 @@
 """An HTTP server that a test scripts, for what the reference endpoint can't show."""
 
 import json
+import math
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def taken_as_quick(monkeypatch):
+    """For tests that count requests: on a busy machine, a stub would be timed and gauged."""
+    monkeypatch.setattr("chatcheck.api_client.speed._BRISK_SECONDS", math.inf)
+    monkeypatch.setattr("chatcheck.overlap.gauge.QUICK_SECONDS", math.inf)
 
 
 def said(content, finish_reason="stop"):

@@ -5,7 +5,7 @@ import pytest
 
 from chatcheck.comparison.identity import PROMPTS as FINGERPRINT_PROMPTS
 from selftests.commands import command
-from selftests.stub import refused
+from selftests.stub import refused, taken_as_quick  # noqa: F401
 
 
 @pytest.fixture

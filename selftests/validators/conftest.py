@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from chatcheck.validators import judge_client
-from selftests.stub import refused, said
+from selftests.stub import refused, said, taken_as_quick  # noqa: F401
 
 TOP_MARKS = json.dumps(dict.fromkeys(["relevance", "accuracy", "completeness", "score"], 5))
 
