@@ -66,14 +66,23 @@ def test_the_first_screen_has_each_cause_in_a_sentence_that_leads_to_its_finding
         *(check(f"a{n}", "fail", severity="minor", message=f"Slip {n}") for n in range(11)),
         check("z", "fail", severity="critical", message="`tools` are <lost>", script="curl twice"),
         check("b", "fail", severity="major", message="No call is made", caused_by="z"),
-        check("c", "inconclusive", message="Blocked", caused_by="z"),
+        check("c", "inconclusive", requirement="Calls work", caused_by="z"),
     )
     page = BeautifulSoup(report_body(SuiteResult(**run), None), "html.parser")
     assert page.select_one(".tally").text == "1 critical, 11 minor"
     worst = page.select_one("#causes li")
-    assert [x.text for x in worst.select("a")] == ["tools are <lost>", "No call is made", "Blocked"]
+    sentences = ["tools are <lost>", "No call is made", "Calls work"]
+    assert [x.text for x in worst.select("a")] == sentences
     assert len(worst.select("details a")) == 2
     links = page.select("#causes a")
     entries = [page.select_one(link["href"]).parent for link in links]
-    assert [entry.select_one(".gist").text for entry in entries] == [link.text for link in links]
+    assert all(link.text in entry.text for link, entry in zip(links, entries, strict=True))
     assert (len(links), entries[0].select_one(".curl").text) == (14, "curl twice")
+
+
+def test_only_a_shipped_check_comes_with_markdown_to_hand_on(repository):
+    node = f"{repository}/tests/contract/test_framing.py::test_a"
+    shipped = check("a", "fail", node=node, message="It broke", shareable=True)
+    run = suite(shipped, check("b", "fail", node="mine.py::test_b"))
+    page = BeautifulSoup(report_body(SuiteResult(**run), None), "html.parser")
+    assert [x.text.partition("\n")[0] for x in page.select(".unprinted pre")] == ["# It broke"]

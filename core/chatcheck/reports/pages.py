@@ -19,7 +19,7 @@ from chatcheck.evaluation.summary import percent
 from chatcheck.load import summary
 from chatcheck.load.result import BenchResult
 from chatcheck.replay.result import Replay
-from chatcheck.reports import changes, fidelity, overview
+from chatcheck.reports import changes, fidelity, handover, overview
 from chatcheck.reports import lineup as side
 from chatcheck.reports.attachments import Attachments
 from chatcheck.reports.charts import charts, rates_chart
@@ -86,7 +86,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(bench=summary, changes=changes, charts=charts, evaluation=words)
-    environment.globals.update(fidelity=fidelity)
+    environment.globals.update(fidelity=fidelity, handover=handover)
     environment.globals.update(overview=overview, side=side, rates_chart=rates_chart)
     environment.globals.update(OUTCOMES=PASS_FIRST, SUBJECTS=SUBJECTS)
     environment.globals.update(_=_, language_tag=language_tag, now=_now)
