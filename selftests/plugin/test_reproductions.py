@@ -15,20 +15,28 @@ from unittest import mock
 import pytest
 
 from chatcheck.api_client import APIClient
+from chatcheck.base.redaction import MASK
 from chatcheck.reference import SWITCHES, running
 from chatcheck.results.scripts import listed
 from selftests.mutation.harness import KEY, check_names, deep_checks, node, run_against
 from selftests.mutation.verdicts import EXPECTED
 
-FAULTS = sorted(name for name, switch in SWITCHES.items() if switch.kind == "fault")
-WITH_SCRIPTS = [
+# Their replies are sound, and only come at the wrong time, which no self-test may rest on.
+TIMED = ("dropped_request_is_cancelled", "stream_arrives_as_generated")
+FAULTS = sorted(
+    name
+    for name, switch in SWITCHES.items()
+    if switch.kind == "fault" and not EXPECTED[name].check.startswith(TIMED)
+)
+AWKWARD = [
     "prefix-cache-stale",
     "concurrent-cross-talk",
     "replica-fails-now-and-then",
     "bad-input-kills-server",
+    "control-character-500",
 ]
 QUICK = [name for name in FAULTS if EXPECTED[name].check not in deep_checks()]
-SAMPLE = [*WITH_SCRIPTS, *random.Random(0).sample(QUICK, 12)]
+SAMPLE = [*AWKWARD, *random.Random(0).sample(QUICK, 12)]
 CHOSEN = [*QUICK, *FAULTS] if os.environ.get("CHATCHECK_ALL_FAULTS") else SAMPLE
 
 pytestmark = pytest.mark.skipif(
@@ -55,7 +63,7 @@ def printed(commands, result, *switches):
 def steady(text):
     """Less what differs between two runs of one server. Equal ids stay equal."""
     ids = {}
-    text = re.sub(r"(?im)^(date|content-length|[\w-]*request-id):.*\n", "", text)
+    text = re.sub(r"(?im)^(date|content-length|[\w-]*request-id):.*\n|^[\d.]+ s$", "", text)
     text = re.sub(r"[0-9a-f]{16,}", lambda x: f"<{ids.setdefault(x[0], len(ids))}>", text)
     return re.sub(r"\b1\d{9}|127\.0\.0\.1:\d+", "<now>", text)
 
@@ -68,7 +76,8 @@ def is_the_proof(output, proof):
     # A long reply is stored without its middle, and so an id may be cut.
     start, cut, _ = re.sub(r"\w* \[[\d,]+ more characters\] ", "\0", body).partition("\0")
     expected, got = steady(start).strip(), steady(got).strip()
-    return got.startswith(expected[:-12]) if cut else got == expected
+    pattern = re.escape(expected[:-12] if cut else expected).replace(re.escape(MASK), r"\S+")
+    return bool((re.match if cut else re.fullmatch)(pattern, got))
 
 
 def variety(output):

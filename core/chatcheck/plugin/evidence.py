@@ -13,8 +13,7 @@ from chatcheck.outcome import Conclusion, Outcome
 from chatcheck.plugin.collection import CHECK, is_own
 from chatcheck.plugin.run import Run, current_run, notes_of
 from chatcheck.probing.endpoint import Record
-from chatcheck.results import CheckResult
-from chatcheck.results.scripts import in_sequence, script_for
+from chatcheck.results import CheckResult, scripts
 from chatcheck.results.severity import CRITICAL, LEAK, MAJOR, MINOR, class_of, gravest, rank
 
 
@@ -52,10 +51,20 @@ def weigh(item: pytest.Item, check: CheckResult, proof: Sequence[Exchange]) -> N
     is_a_crash = run.store.halted and str(notes.conclusion).startswith(run.store.halted)
     if failed and (is_required or is_a_crash):
         check.severity = CRITICAL
-    if is_a_crash and proof:
-        check.script = in_sequence([], proof)
-    elif not is_private:
-        check.script = script_for(check.name, notes.exchanges, proof)
+    if not proof:
+        return
+    if is_a_crash:
+        check.script = scripts.in_sequence([], proof)
+    elif check.name in scripts.listed()["in_sequence"] and not is_private:
+        check.script = scripts.in_sequence(notes.exchanges, proof)
+    elif check.name in scripts.listed()["repeated"] or (is_audit and _broke_down(run, proof[0])):
+        check.script = scripts.repeated(proof[0])
+
+
+def _broke_down(run: Run, exchange: Exchange) -> bool:
+    """Whether a valid request got a server error, as it may only now and then."""
+    valid = (record.exchange.started for record in run.store.all("probe") if record.valid)
+    return exchange.status >= 500 and exchange.started in valid
 
 
 def _offenders(run: Run, conclusion: Conclusion) -> list[Record]:

@@ -20,17 +20,18 @@ def listed() -> dict[str, list[str]]:
     return {kind: names.split() for kind, names in kinds.items()}
 
 
-def script_for(name: str, sent: Sequence[Exchange], proof: Sequence[Exchange]) -> str:
-    """Empty if the proof's own `curl` lines will do."""
-    if proof and name in listed()["repeated"]:
-        return printable(f"for _ in $(seq {_REPEATS}); do\n  {proof[0].curl()}\n  echo\ndone")
-    return in_sequence(sent, proof) if proof and name in listed()["in_sequence"] else ""
+def runnable(commands: str) -> str:
+    """Printable, with the control characters that JSON leaves raw in JSON's own spelling."""
+    return printable(re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", commands))
+
+
+def repeated(exchange: Exchange) -> str:
+    return runnable(f"for _ in $(seq {_REPEATS}); do\n  {exchange.curl()}\n  echo\ndone")
 
 
 def in_sequence(sent: Sequence[Exchange], proof: Sequence[Exchange]) -> str:
-    """What was sent up to the end of the proof. Each reply is printed under its number."""
-    end = max(each.started + each.seconds for each in proof)
-    by_time = {each.started: each for each in [*sent, *proof] if each.started <= end}
+    """It prints each reply under its number, with the time that it took."""
+    by_time = {each.started: each for each in [*sent, *proof]}
     exchanges = [by_time[time] for time in sorted(by_time)][-_MOST_REQUESTS:]
     files = {each.started: f"{number:02}" for number, each in enumerate(exchanges, 1)}
     seen = ", ".join(sorted({files[each.started] for each in proof if each.started in files}))
@@ -41,15 +42,18 @@ def in_sequence(sent: Sequence[Exchange], proof: Sequence[Exchange]) -> str:
             command = f"{_command(each, variables)} > {files[each.started]}"
             lines.append(f"{command} &" if len(group) > 1 else command)
         lines += ["wait"] if len(group) > 1 else []
+        if group[-1].trouble and (later := [x for x in exchanges if x.started > group[-1].started]):
+            pause = later[0].started - group[-1].started - group[-1].seconds
+            lines += [f"sleep {pause:.0f}"] if pause >= 1 else []
         for each in group:
             # A stored response has another id each time.
             own, file = each.reply.id, files[each.started]
-            later = (x.curl() for x in exchanges if x.started > each.started)
-            if _STORED_ID.fullmatch(own) and own not in variables and any(own in x for x in later):
+            rest = (x.curl() for x in exchanges if x.started > each.started)
+            if _STORED_ID.fullmatch(own) and own not in variables and any(own in x for x in rest):
                 variables[own] = f"id{file}"
                 first_id = """grep -o '"id": *"[^"]*' {} | head -n 1 | cut -d '"' -f 4"""
                 lines.append(f"id{file}=$({first_id.format(file)})")
-    return printable("\n".join([*lines, "tail -n +1 ./*)"]))
+    return runnable("\n".join([*lines, "tail -n +1 ./*)"]))
 
 
 def _at_once(exchanges: list[Exchange]) -> Iterator[list[Exchange]]:
@@ -72,4 +76,4 @@ def _command(exchange: Exchange, variables: dict[str, str]) -> str:
         return f"{command} | head -n 15"  # hangs up after the first events
     if exchange.trouble is Trouble.TIMEOUT:
         return f"{command} --max-time {exchange.seconds:.1f}"
-    return command
+    return f"{command} -w '\\n%{{time_total}} s\\n'"

@@ -14,6 +14,7 @@ from chatcheck.outcome import Outcome
 from chatcheck.results.clients import CLIENT_NAMES, ClientLine, client_lines
 from chatcheck.results.header import RunHeader
 from chatcheck.results.links import cause_of
+from chatcheck.results.scripts import runnable
 from chatcheck.results.severity import MINOR, rank
 
 KIND = "suite"
@@ -64,7 +65,7 @@ class Proof(_Stored):
         return cls(
             request=printable(f"{exchange.method} {exchange.url}\n{sent}".strip()),
             response=printable(f"{', '.join(filter(None, notes))}\n{got}".strip()),
-            curl=printable(exchange.curl()),
+            curl=runnable(exchange.curl()),
         )
 
 
