@@ -16,7 +16,9 @@ import pytest
 
 from chatcheck.api_client import APIClient
 from chatcheck.base.redaction import MASK
+from chatcheck.base.terminal import printable
 from chatcheck.reference import SWITCHES, running
+from chatcheck.results import Proof
 from chatcheck.results.scripts import listed
 from selftests.mutation.harness import KEY, check_names, deep_checks, node, run_against
 from selftests.mutation.verdicts import EXPECTED
@@ -75,15 +77,15 @@ def is_the_proof(output, proof):
         return False
     # A long reply is stored without its middle, and so an id may be cut.
     start, cut, _ = re.sub(r"\w* \[[\d,]+ more characters\] ", "\0", body).partition("\0")
-    expected, got = steady(start).strip(), steady(got).strip()
+    expected, got = steady(start).strip(), steady(printable(got)).strip()
     pattern = re.escape(expected[:-12] if cut else expected).replace(re.escape(MASK), r"\S+")
     return bool((re.match if cut else re.fullmatch)(pattern, got))
 
 
 def variety(output):
-    """Of sampled replies: whether nearly all are alike."""
-    texts = [re.sub(r"<\d+>", "", each) for each in re.split(r"==> \S+ <==", steady(output))[1:]]
-    return len({text.strip() for text in texts}) > len(texts) // 2
+    """How many different replies a script has printed."""
+    texts = re.split(r"==> \S+ <==", steady(output))
+    return len({re.sub(r"<\d+>", "", text).strip() for text in texts})
 
 
 def finding(fault):
@@ -103,7 +105,7 @@ def expect_the_check_to_agree(fault, check, outputs):
 
     def swapping(*arguments, **options):
         exchange = send(*arguments, **options)
-        body = bodies.get(exchange.request_body.decode(errors="replace"))
+        body = bodies.get(Proof.of(exchange).request.partition("\n")[2])
         return replace(exchange, pieces=[(0.0, body.encode())]) if body else exchange
 
     with mock.patch.object(APIClient, "send", swapping):
@@ -120,7 +122,7 @@ def test_the_fault_shows_again(fault):
     assert steady("".join(faulty)) != steady("".join(sound))
     if check.script:
         if steady(sound[0]) != steady(printed(commands, result)[0]):
-            assert variety(faulty[0]) != variety(sound[0])
+            assert abs(variety(faulty[0]) - variety(sound[0])) > 2  # of sampled replies
     elif not all(map(is_the_proof, faulty, check.proof)):
         expect_the_check_to_agree(fault, check, faulty)
 

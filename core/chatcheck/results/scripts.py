@@ -11,7 +11,6 @@ from chatcheck.base.terminal import printable
 from chatcheck.exchange import Exchange, Trouble
 
 _MOST_REQUESTS, _REPEATS = 80, 50
-_STORED_ID = re.compile(r"[\w-]{8,}", re.ASCII)
 
 
 @cache
@@ -42,17 +41,18 @@ def in_sequence(sent: Sequence[Exchange], proof: Sequence[Exchange]) -> str:
             command = f"{_command(each, variables)} > {files[each.started]}"
             lines.append(f"{command} &" if len(group) > 1 else command)
         lines += ["wait"] if len(group) > 1 else []
-        if group[-1].trouble and (later := [x for x in exchanges if x.started > group[-1].started]):
-            pause = later[0].started - group[-1].started - group[-1].seconds
+        rest = [each for each in exchanges if each.started > group[-1].started]
+        if rest and group[-1].trouble:
+            pause = rest[0].started - group[-1].started - group[-1].seconds
             lines += [f"sleep {pause:.0f}"] if pause >= 1 else []
-        for each in group:
-            # A stored response has another id each time.
-            own, file = each.reply.id, files[each.started]
-            rest = (x.curl() for x in exchanges if x.started > each.started)
-            if _STORED_ID.fullmatch(own) and own not in variables and any(own in x for x in rest):
-                variables[own] = f"id{file}"
-                first_id = """grep -o '"id": *"[^"]*' {} | head -n 1 | cut -d '"' -f 4"""
-                lines.append(f"id{file}=$({first_id.format(file)})")
+        last, file = group[-1], files[group[-1].started]
+        # A stored response and its call have other ids each time.
+        ids = {"id": last.reply.id, "call_id": last.tool_calls[0].id if last.tool_calls else ""}
+        for key, own in ids.items():
+            if len(own) > 8 and own not in variables and any(own in x.curl() for x in rest):
+                variables[own] = f"{key}{file}"
+                found = f"""grep -o '"{key}": *"[^"]*' {file} | head -n 1 | cut -d '"' -f 4"""
+                lines.append(f"{variables[own]}=$({found})")
     return runnable("\n".join([*lines, "tail -n +1 ./*)"]))
 
 
@@ -70,7 +70,7 @@ def _command(exchange: Exchange, variables: dict[str, str]) -> str:
     command = exchange.curl()
     for stored, name in variables.items():
         command = command.replace(f'"{stored}"', f'"\'"${name}"\'"')
-        command = re.sub(rf"('[^' ]*/){stored}", rf"\1'${name}'", command)
+        command = re.sub(rf"('[^' ]*/){re.escape(stored)}", rf"\1'${name}'", command)
         command = command.replace(f"/{stored}", f"/${name}")
     if exchange.trouble is Trouble.ABANDONED:
         return f"{command} | head -n 15"  # hangs up after the first events
