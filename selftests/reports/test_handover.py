@@ -71,10 +71,13 @@ def test_what_the_server_says_of_the_deployment_is_masked():
         assert part in text
 
 
-def test_the_reply_of_a_leak_stays_at_home():
-    proof = {"request": "POST", "response": "HTTP 400\nhunter2", "curl": "curl"}
+@pytest.mark.parametrize(
+    ("name", "curl"), [("errors_hold_no_credentials", "curl"), ("a", "curl /apply-template")]
+)
+def test_a_leak_and_a_rendered_prompt_stay_at_home(name, curl):
+    proof = {"request": "POST", "response": "HTTP 400\nhunter2", "curl": curl}
     fields = {"node": NODE, "shareable": True, "proof": [proof], "actual": "hunter2"}
-    result = save("r.json", suite(check("errors_hold_no_credentials", "fail", **fields)))
+    result = save("r.json", suite(check(name, "fail", **fields)))
     assert command("finding", result, "--out", "issue.md").status == 0
     assert "hunter2" not in Path("issue.md").read_text("utf-8")
 

@@ -29,12 +29,12 @@ _SUITE_PLUGINS = (
     "clients",
     "upstream",
     "fidelity",
+    "baseline",
     "summary",
     "progress",
     "datasets",
     "rules",
     "tracing",
-    "baseline",
     "html",
     "outputs",
 )

@@ -15,6 +15,7 @@ from chatcheck.results.severity import LEAK, class_of
 
 _HEADER = re.compile(r""" -H (?:'[^']*'|"[^"]*")""")
 _PLAIN_HEADER = re.compile(r" -H .(content-type|accept|authorization|x-api-key|anthropic-)", re.I)
+_SHOWS_THE_PROMPT = re.compile("/apply-template|/tokenize|_debug_render_only")
 _OF_THE_DEPLOYMENT = re.compile(
     r"https?://[^\s\"'\\]+|\b\d{1,3}(\.\d{1,3}){3}(:\d+)?|\[[\da-f]*:[\da-f:]+\](:\d+)?"
     r"|\b[a-z][\w.-]*:\d{2,5}\b|[\w.-]+\.(internal|local|lan|corp|svc|com|cn|net|org|io)\b"
@@ -60,11 +61,13 @@ def _evidence(result: SuiteResult, check: CheckResult) -> Iterator[str]:
         yield from ("", "The replies are left out, since they may hold a secret or another's text.")
         return
     # What a server lists of itself names the user's models and files.
-    replies = [
+    actual = [check.actual] + [
         proof.response.partition("\n")[0] if proof.request.startswith("GET") else proof.response
         for proof in check.proof
     ]
-    for title, texts in [("Expected", [check.expected]), ("Actual", [check.actual, *replies])]:
+    if any(_SHOWS_THE_PROMPT.search(proof.curl) for proof in check.proof):
+        actual = ["Another prompt. It is left out, since a template may hold a system prompt."]
+    for title, texts in [("Expected", [check.expected]), ("Actual", actual)]:
         if any(texts):
             yield from ("", f"## {title}")
             yield from (_block(_anonymous(text, result), "text") for text in texts if text)

@@ -44,7 +44,7 @@
   explains:
     tool_calls_follow_the_schema: arguments are not a JSON object in a stream
 - cause: [tool_calls_follow_the_schema]
-  blocks: "finding: no call"
+  blocks: "finding: no call$"
 - cause: [tool_results_reach_the_model]
   blocks: A tool result never reaches
 - cause: [codex_tools_of_other_types_are_accepted]
