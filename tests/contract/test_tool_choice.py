@@ -76,11 +76,10 @@ def expect_forced(replies):
 def test_named_tool_is_called(tools):
     """A named tool_choice calls that tool, whatever the prompt. Extraction libraries rely on it."""
     choice = prompts.named_tool("get_time")
-    both = functools.partial(tools.both, tool_choice=choice)
     tempted = tools(prompt("weather"), *TWO_TOOLS, tool_choice=choice)
-    if not tempted.tool_calls:  # the other question would only get long prose
-        holds(tool_calls.can_be_forced, both(prompt("weather"), *TWO_TOOLS))
-    expect_forced([*both(prompt("short"), *TWO_TOOLS), tempted])
+    # Where the choice is ignored, the next question gets prose, of which a little will do.
+    cap = {"answer_tokens": 24} if tool_calls.can_be_forced.faults(tempted) else {}
+    expect_forced([*tools.both(prompt("short"), *TWO_TOOLS, tool_choice=choice, **cap), tempted])
 
 
 @report("ollama/ollama/issues/17921")

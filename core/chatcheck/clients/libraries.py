@@ -148,12 +148,11 @@ class LibrarySession:
                 if attempt.status < 500:
                     raise Break(fault.message, attempt, has_own_check=True)
 
-    def _follow_up(self, source: Exchange, message: Json, **fields: Any) -> Exchange:
+    def _follow_up(self, source: Exchange, message: Json, room: int = 0, **fields: Any) -> Exchange:
         """With none of the fields that checks add for their own sake, save a cap."""
         client = self._chat.client
         ids = [call.get("id") for call in message.get("tool_calls") or []]
         results = [{"role": "tool", "tool_call_id": each, "content": "Done."} for each in ids]
-        room = self._chat.quirks.thinking_room if self._chat.quirks.thinking else 0
         body = client.settings.api_extra_body | fields
         body |= {"model": source.request["model"], "tools": source.request["tools"]}
         body |= {"messages": [*source.request["messages"], message, *results]}
@@ -161,7 +160,10 @@ class LibrarySession:
         headers = prompts.data("clients")["libraries"]["headers"]
         limits = Limits(client.settings.long_seconds)
         probe = Probe(source.url, body, headers=headers, limits=limits, valid=False)
-        return _with_retries(lambda take: self._chat.endpoint.send(replace(probe, take=take)), 0)
+        reply = _with_retries(lambda take: self._chat.endpoint.send(replace(probe, take=take)), 0)
+        if wants_more_room(reply) and not room:
+            return self._follow_up(source, message, self._chat.quirks.thinking_room, **fields)
+        return reply
 
     def _read(self, reply: Exchange) -> Reading:
         require(not reply.moderated, "A content filter refused the prompt")
