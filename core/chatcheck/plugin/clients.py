@@ -11,8 +11,8 @@ from chatcheck.results.clients import CLIENT_NAMES
 
 
 @pytest.fixture
-def trial(request: pytest.FixtureRequest, endpoint: Endpoint) -> Trial:
-    """What breaks the check's client within `with trial():` goes on that client's line."""
+def client_trial(request: pytest.FixtureRequest, endpoint: Endpoint) -> Trial:
+    """What breaks the check's client within `with client_trial():` goes on that client's line."""
     client = CLIENT_NAMES[request.node.stash[CHECK].feature]
     result = current_run(request.config).result
     # An agent's requests need no translation, so any run can send them, if asked to.
