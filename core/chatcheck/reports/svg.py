@@ -127,7 +127,8 @@ def _line(line: Series, colour: str, x_axis: _Axis, y_axis: _Axis, aside: float)
             f'<path d="M{x - 3} {low}h6m-3 0V{high}m-3 0h6" stroke="{colour}" fill="none"/>'
         )
     for (x, y), (x_value, y_value) in zip(places, line.points, strict=True):
-        hint = f"<title>{_safe(line.name)}: ({x_value:,.6g}, {y_value:,.6g})</title>"
+        said = _("{name}: {y:,.6g} at {x:,.6g}", name=line.name, y=y_value, x=x_value)
+        hint = f"<title>{_safe(said)}</title>"
         parts.append(f'<circle cx="{x}" cy="{y}" r="3" fill="{colour}">{hint}</circle>')
     return parts + [
         _text(x - 6, y - 6, label, "end")

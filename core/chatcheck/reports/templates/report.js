@@ -4,7 +4,7 @@
   const ROWS = ".results-table-row:has(.col-verdict)";
 
   // pytest-html has no hook for the head. Without an icon, a browser asks the server for one.
-  document.documentElement.lang = form.lang;
+  document.documentElement.lang = "{{ language_tag() }}";
   document.head.insertAdjacentHTML(
     "beforeend",
     '<link rel="icon" href="data:,"><meta name="viewport" content="width=device-width">',
