@@ -3,11 +3,12 @@
     python scripts/real_server_table.py FOLDER [SERVER...] [--surface NAME] [--python PATH]
 
 FOLDER gets each server's result, and what the `curl` line of each failure gave when it was run
-again, for a person to confirm. The tables are made from all the results that FOLDER holds, so
-keep a folder for each surface.
+again, for a person to confirm. Each result that FOLDER holds replaces its server's column, so keep
+a folder for each surface.
 """
 
 import argparse
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -31,11 +32,18 @@ COLUMNS = {
     "sglang": "SGLang 1.0.1",
     "llama.cpp-b9222": "llama.cpp b9222",
     "ollama": "Ollama 0.24.0",
+    "smollm3": "SmolLM3, stock",
+    "smollm3-mended": "SmolLM3, mended",
 }
+MODES = (" in a plain reply", " in a stream")
+Column = dict[str, str]
+"""Cells by the name of their row."""
 
 
 def measure(name: str, path: Path, python: Path | None, surface: str) -> None:
     lane = ["-q", "--tb=no", "-m", SERVER_CHECKS, "--chat-risky", f"--chat-json={path}"]
+    if name.startswith("smollm3"):  # all the checks would take hours
+        lane = ["-q", "--tb=no", "-m", "not slow", f"--chat-json={path}"]
     if surface != "chat":  # these routes are the same in any run
         lane += [f"--chat-surface={surface}", "-k", "not test_embeddings and not test_completions"]
     elif name == "sglang":  # it dies when asked for prompt logprobs, which our script doesn't give
@@ -71,35 +79,46 @@ def _read(path: Path) -> SuiteResult:
     return SuiteResult.model_validate_json(path.read_bytes())
 
 
-def _table(corner: str, columns: list[str], rows: dict[str, list[str]]) -> str:
-    lines = [[corner, *columns], ["---"] * (len(columns) + 1)]
-    lines += [[name, *cells] for name, cells in rows.items()]
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
-
-
-def totals(results: dict[str, SuiteResult]) -> str:
-    rows = {
-        str(outcome): [str(result.counts()[outcome]) for result in results.values()]
-        for outcome in Outcome
-        if any(result.counts()[outcome] for result in results.values())
-    }
-    rows["inconclusive, and not for another finding"] = [
-        str(sum(map(_is_unexplained, result.checks))) for result in results.values()
-    ]
-    return _table("checks", list(results), rows)
+def totals(result: SuiteResult) -> Column:
+    counts = {str(outcome): result.counts()[outcome] for outcome in Outcome}
+    counts["inconclusive, and not for another finding"] = sum(map(_is_unexplained, result.checks))
+    return {name: str(count) for name, count in counts.items() if count}
 
 
 def _is_unexplained(check: CheckResult) -> bool:
-    return check.outcome is Outcome.INCONCLUSIVE and not check.message.startswith("Blocked by")
+    blocked = check.caused_by or check.message.startswith("Blocked by")
+    return check.outcome is Outcome.INCONCLUSIVE and not blocked
 
 
-def findings(results: dict[str, SuiteResult], outcome: Outcome) -> str:
-    rows: dict[str, list[str]] = {}
-    for column, result in enumerate(results.values()):
-        for check in result.findings:
-            for cause in check.cause.split("; ") if check.outcome is outcome else []:
-                rows.setdefault(cause, [""] * len(results))[column] = "✗"
-    return _table("finding", list(results), dict(sorted(rows.items())))
+def findings(result: SuiteResult) -> Column:
+    found = (x for x in result.findings if x.outcome in (Outcome.FAIL, Outcome.WARN))
+    return with_modes_joined(
+        {cause: str(x.outcome) for x in found for cause in x.cause.split("; ")}
+    )
+
+
+def with_modes_joined(column: Column) -> Column:
+    """A finding that both modes have names neither."""
+    joined = {}
+    for cause, cell in column.items():
+        bare = re.sub(f",?({'|'.join(MODES)})$", "", cause)
+        in_both = all({bare + mode, f"{bare},{mode}"} & set(column) for mode in MODES)
+        joined[bare if in_both else cause] = cell
+    return joined
+
+
+def read_table(text: str) -> dict[str, Column]:
+    rows = [line[2:-2].split(" | ") for line in text.splitlines() if line.startswith("|")]
+    titles = enumerate(rows[0][1:] if rows else [], 1)
+    return {title: {row[0]: row[n] for row in rows[2:] if row[n]} for n, title in titles}
+
+
+def write_table(corner: str, columns: dict[str, Column]) -> str:
+    names = list(dict.fromkeys(name for column in columns.values() for name in column))
+    lines = [[corner, *columns], ["---"] * (len(columns) + 1)]
+    for name in sorted(names) if corner == "finding" else names:
+        lines.append([name, *(column.get(name, "") for column in columns.values())])
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
 def write_tables(folder: Path, surface: str) -> None:
@@ -107,13 +126,15 @@ def write_tables(folder: Path, surface: str) -> None:
     results = {title: _read(path) for title, path in paths.items() if path.exists()}
     mark = f"{MARK} the tables of {surface}. -->"
     before, _, rest = PAGE.read_text(encoding="utf-8").partition(mark)
-    on = "" if surface == "chat" else f" on {SURFACES[surface].title}"
+    own, next_mark, after = rest.partition(MARK)
+    first, corner, second = own.partition("| finding |")
+    counted, found = read_table(first), read_table(corner + second)
     parts = [
         f"{before.rstrip()}\n\n{mark}\n",
-        f"## Outcomes{on}\n\n{totals(results)}",
-        f"## Failures{on}\n\n{findings(results, Outcome.FAIL)}",
-        f"## Warnings{on}\n\n{findings(results, Outcome.WARN)}",
-        *([rest[rest.index(MARK) :]] if MARK in rest else []),
+        f"## Outcomes on {SURFACES[surface].title}\n",
+        write_table("checks", counted | {title: totals(x) for title, x in results.items()}),
+        write_table("finding", found | {title: findings(x) for title, x in results.items()}),
+        *[next_mark + after] * bool(next_mark),
     ]
     write_text(PAGE, "\n".join(parts))
 
