@@ -133,11 +133,11 @@ def _(chunks: Iterator[Json], call: Call) -> Iterator[Json]:
     name, owed_after = None, False
     for chunk in chunks:
         calls = tool_calls(chunk)
-        if name and (owed_after or not calls or "id" in calls[0]):
+        if name and (owed_after or not calls or "id" in calls[0] or finishes(chunk)):
             yield sibling(chunk, {"tool_calls": [name]})
             name = None
         owed_after = bool(name)
-        if calls and "name" in calls[0]["function"] and call.job.n == 1:
+        if calls and "name" in calls[0]["function"] and call.job.n == 1 and not finishes(chunk):
             name = {
                 "index": calls[0]["index"],
                 "function": {"name": calls[0]["function"].pop("name")},
