@@ -128,4 +128,4 @@ def test_the_fault_shows_again(fault):
 
 
 def test_only_checks_that_exist_are_given_scripts():
-    assert {name for names in listed().values() for name in names} <= check_names()
+    assert {*listed().in_sequence, *listed().repeated} <= check_names()

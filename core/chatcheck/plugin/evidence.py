@@ -53,11 +53,12 @@ def weigh(item: pytest.Item, check: CheckResult, proof: Sequence[Exchange]) -> N
         check.severity = CRITICAL
     if not proof:
         return
+    words = scripts.listed().repeated.get(check.name)
     if is_a_crash:
         check.script = scripts.in_sequence([], proof)
-    elif check.name in scripts.listed()["in_sequence"] and not is_private:
+    elif check.name in scripts.listed().in_sequence and not is_private:
         check.script = scripts.in_sequence(notes.exchanges, proof)
-    elif check.name in scripts.listed()["repeated"] or (is_audit and _broke_down(run, proof[0])):
+    elif (words is not None and words in check.cause) or (is_audit and _broke_down(run, proof[0])):
         check.script = scripts.repeated(proof[0])
 
 

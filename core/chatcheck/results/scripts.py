@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 
 import yaml
+from pydantic import BaseModel, BeforeValidator
 
 from chatcheck.base.terminal import printable
 from chatcheck.exchange import Exchange, Trouble
@@ -13,10 +15,14 @@ from chatcheck.exchange import Exchange, Trouble
 _MOST_REQUESTS, _REPEATS = 80, 50
 
 
+class _Listed(BaseModel, extra="forbid"):
+    in_sequence: Annotated[list[str], BeforeValidator(str.split)]
+    repeated: dict[str, str]
+
+
 @cache
-def listed() -> dict[str, list[str]]:
-    kinds = yaml.safe_load(Path(__file__).with_name("sequences.yaml").read_bytes())
-    return {kind: names.split() for kind, names in kinds.items()}
+def listed() -> _Listed:
+    return _Listed(**yaml.safe_load(Path(__file__).with_name("sequences.yaml").read_bytes()))
 
 
 def runnable(commands: str) -> str:
@@ -31,12 +37,17 @@ def repeated(exchange: Exchange) -> str:
 def in_sequence(sent: Sequence[Exchange], proof: Sequence[Exchange]) -> str:
     """It prints each reply under its number, with the time that it took."""
     by_time = {each.started: each for each in [*sent, *proof]}
-    exchanges = [by_time[time] for time in sorted(by_time)][-_MOST_REQUESTS:]
+    groups = list(_at_once([by_time[time] for time in sorted(by_time)]))
+    end = max(each.started for each in proof)
+    # Of a long check, its last controls go first, and then its beginning.
+    while len(groups) > 1 and sum(map(len, groups)) > _MOST_REQUESTS:
+        groups.pop(-1 if groups[-1][0].started > end else 0)
+    exchanges = [each for group in groups for each in group]
     files = {each.started: f"{number:02}" for number, each in enumerate(exchanges, 1)}
     seen = ", ".join(sorted({files[each.started] for each in proof if each.started in files}))
     lines = [f"# The fault was seen in these replies: {seen}", '(cd "$(mktemp -d)" || exit']
     variables: dict[str, str] = {}
-    for group in _at_once(exchanges):
+    for group in groups:
         for each in group:
             command = f"{_command(each, variables)} > {files[each.started]}"
             lines.append(f"{command} &" if len(group) > 1 else command)

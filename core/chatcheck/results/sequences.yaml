@@ -16,7 +16,10 @@ in_sequence: >
   previous_call_can_be_answered stored_response_can_be_fetched store_false_keeps_nothing
   deleted_response_is_gone stored_response_needs_the_key
 
-# It sends one request many times, since the fault comes and goes. So does that of any audit whose
-# proof is a server error for a valid request.
-repeated: >
-  valid_requests_are_answered rate_limits_get_429 retry_delay_is_in_retry_after
+# If the finding has these words, it sends one request many times, since the fault comes and goes,
+# or builds up. So it does for any audit whose proof is a server error for a valid request.
+repeated:
+  valid_requests_are_answered: ""
+  rate_limits_get_429: ""
+  retry_delay_is_in_retry_after: ""
+  usage_fits_the_text: too high
