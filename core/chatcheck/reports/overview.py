@@ -83,7 +83,8 @@ def _failures(result: SuiteResult) -> str:
 
 def _spared(result: SuiteResult) -> str:
     """On the failures that --chat-fail-on lets through."""
-    if not (count := sum(result.is_failure(x) and not result.fails_on(x) for x in result.checks)):
+    spared = [cause for cause in result.causes() if not result.fails_on(cause.check)]
+    if not (count := sum(result.is_failure(x) for c in spared for x in (c.check, *c.effects))):
         return ""
     if (bar := result.selection.fail_on) == NEW:
         return _("Not counted: {checks} that failed in the baseline too.", checks=_checks(count))

@@ -10,7 +10,7 @@ in_sequence: >
   nested_json_schema_is_enforced cached_tokens_are_counted_once
 
   sampling_varies temperature_zero_is_greedy stream_is_greedy_too top_p_narrows_sampling
-  seed_repeats_a_sample presence_penalty_changes_the_output
+  seed_repeats_a_sample presence_penalty_changes_the_output negative_logit_bias_bans_its_token
 
   previous_response_is_remembered previous_turns_come_first previous_instructions_are_left_behind
   previous_call_can_be_answered stored_response_can_be_fetched store_false_keeps_nothing
