@@ -106,23 +106,30 @@ def test_the_key_is_not_in_the_page(report):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all tests, since a new one costs more than most of them."""
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
     if not program:
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=60_000)
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=FLAGS)
+        tab = driver.chromium.launch(executable_path=program, args=FLAGS).new_page()
+        tab.set_default_timeout(120_000)
+        yield tab
 
 
 @pytest.fixture
-def page(browser, report):
+def page(tab, report):
     errors = []
-    with browser.new_page() as page:
-        page.set_default_timeout(120_000)
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(report.as_uri())
-        yield page
+
+    def note(error):
+        errors.append(error)
+
+    tab.on("pageerror", note)
+    tab.emulate_media(media="null", color_scheme="light")
+    tab.goto(report.as_uri())
+    yield tab
+    tab.remove_listener("pageerror", note)
     assert errors == []
 
 
@@ -134,11 +141,11 @@ def printed(page):
     return "".join(read.stdout.decode().split())
 
 
-def test_the_page_runs_and_fetches_nothing_of_the_texts(page, report, start_stub):
+def test_the_page_runs_and_fetches_nothing_of_the_texts(tab, report, start_stub):
     server = start_stub(lambda _: (200, report.read_bytes(), {"Content-Type": "text/html"}))
-    page.goto(f"{server.origin}/seen.html")
-    assert page.evaluate("window.ran") is None
-    assert page.locator('img[src="x.png"]').count() == 0
+    tab.goto(f"{server.origin}/seen.html")
+    assert tab.evaluate("window.ran") is None
+    assert tab.locator('img[src="x.png"]').count() == 0
     assert [request.path for request in server.seen] == ["/seen.html"]
 
 
@@ -205,19 +212,21 @@ def test_the_report_prints_whole(page):
     expect(page.locator("details:not([open])")).to_have_count(closed)
 
 
-def test_a_page_without_a_script_prints_whole(page):
+def test_a_page_without_a_script_prints_whole(tab):
     old, new = evaluation("ppppp"), evaluation("fffff")
     new["cases"][-1]["output"] = "line\n" * 60 + "THE_END"
     compare(old, new, "--html", "page.html")
-    page.goto(Path("page.html").absolute().as_uri())
-    assert "THE_END" in printed(page)
+    tab.emulate_media(media="null")
+    tab.goto(Path("page.html").absolute().as_uri())
+    assert "THE_END" in printed(tab)
 
 
-@pytest.mark.parametrize("scripts", [True, False])
-def test_a_link_to_a_finding_arrives_open(browser, report, scripts):
-    with browser.new_page(java_script_enabled=scripts) as page:
-        page.goto(f"{report.as_uri()}#finding-2")
-        expect(page.locator(".entry:has(> #finding-2) dl")).to_be_visible()
+@pytest.mark.parametrize("scripts", ["'unsafe-inline'", "'none'"])
+def test_a_link_to_a_finding_arrives_open(tab, report, start_stub, scripts):
+    headers = {"Content-Type": "text/html", "Content-Security-Policy": f"script-src {scripts}"}
+    server = start_stub(lambda _: (200, report.read_bytes(), headers))
+    tab.goto(f"{server.origin}/report.html#finding-2")
+    expect(tab.locator(".entry:has(> #finding-2) dl")).to_be_visible()
 
 
 def test_dark_mode_is_for_the_screen_alone(page):
