@@ -1,9 +1,12 @@
+import json
 import re
+from pathlib import Path
 
 import pytest
 
 from chatcheck.invariants import advice
 from chatcheck.probing import maker
+from chatcheck.probing.prompts import tool
 from selftests.mutation.harness import node, run_against, run_suite
 from selftests.stub import refused, said
 
@@ -15,8 +18,9 @@ CALL = '<tool_call>\n{"name": "get_weather", "arguments": {"city": "Paris"}}\n</
 @pytest.mark.parametrize("cause", CAUSES)
 def test_a_cause_names_no_flag_and_a_remedy_names_only_its_server(cause):
     assert "--" not in cause
-    for server, remedy in advice.remedies(f"Something is wrong\n{cause}").items():
-        assert {name for name in NAMES if name in remedy} == {server}
+    for server in NAMES:
+        remedy = advice.remedy(f"Something is wrong\n{cause}", f"{server} 1.0")
+        assert {name for name in NAMES if name in remedy} == ({server} if remedy else set())
 
 
 @pytest.mark.parametrize(
@@ -28,7 +32,7 @@ def test_a_cause_names_no_flag_and_a_remedy_names_only_its_server(cause):
         ("someone", []),
     ],
 )
-def test_a_finding_has_the_flags_of_its_own_server(start_stub, owner, flags):
+def test_a_finding_has_the_flags_of_its_own_server(start_stub, python, owner, flags):
     def respond(request):
         if request.path == "/v1/models":
             return 200, {"data": [{"id": "parrot", "owned_by": owner}]}
@@ -36,9 +40,17 @@ def test_a_finding_has_the_flags_of_its_own_server(start_stub, owner, flags):
             return refused(404)
         return said(CALL if "tools" in request.json else "Hi.")
 
-    [check] = run_suite(start_stub(respond).url, node("no_tool_markup_in_the_text"))[1].checks
+    url = start_stub(respond).url
+    [check] = run_suite(url, node("no_tool_markup_in_the_text"))[1].checks
     assert check.message.splitlines()[1] == advice.TOOL_PARSER
     assert re.findall(r"--[\w-]+", check.message) == flags
+
+    logged = {"messages": [{"role": "user", "content": "Hi"}], "tools": [tool("get_weather")]}
+    Path("log.jsonl").write_text(json.dumps(logged))
+    python("-m", "chatcheck", "replay", "log.jsonl", "--json=replay.json", API_BASE_URL=url)
+    found = json.loads(Path("replay.json").read_bytes())["findings"]
+    [replayed] = [each for each in found if "markup" in each["message"]]
+    assert set(check.message.splitlines()[1:]) < set(replayed["notes"])
 
 
 def test_a_parser_that_works_is_not_said_to_be_missing():

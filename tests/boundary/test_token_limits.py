@@ -25,7 +25,8 @@ def quick_question(chat):
 def test_max_tokens_zero_is_not_unlimited(chat, control):
     """max_tokens 0 is refused, or gives next to nothing. A client whose budget has run out must not
     get an unbounded answer."""
-    reply = chat.invalid(control.prompt, max_tokens=0)
+    is_telling = len(chat.short().text.split()) > 4 and not chat.short().cut_off
+    reply = chat.invalid(prompt("short") if is_telling else control.prompt, max_tokens=0)
     if (shown := symptoms.fewest_tokens(f"{reply.reasoning} {reply.text}")) > 2:
         capped = (
             symptoms.fewest_tokens(chat.given(control.prompt, max_tokens=5).text) <= chat.cap(5) + 1

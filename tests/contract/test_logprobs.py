@@ -6,7 +6,7 @@ from chatcheck.outcome import (
 )
 from chatcheck.probing import (
     holds,
-    prompts,
+    prompt,
     report,
     server_checks,
 )
@@ -16,8 +16,7 @@ pytestmark = server_checks("contract", feature="logprobs")
 
 @pytest.fixture
 def replies(chat):
-    echo = prompts.echo(prompts.text("passage"))
-    return chat.both(echo, logprobs=True, top_logprobs=3, answer_tokens=8)
+    return chat.both(prompt("long"), logprobs=True, top_logprobs=3, answer_tokens=8)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from chatcheck.outcome import (
     prefer,
     require,
 )
-from chatcheck.probing import audit, expect_alike, report, sampling, server_checks
+from chatcheck.probing import audit, expect_alike, prompt, report, sampling, server_checks
 
 pytestmark = server_checks("contract", feature="stop")
 
@@ -68,11 +68,13 @@ def test_stop_phrase_in_a_list_ends_the_output(chat, control):
     expect_stopped(chat, chat.both(control.prompt, stop=stops), control, stop)
 
 
-def test_empty_stop_string_ends_nothing(chat, control):
+def test_empty_stop_string_ends_nothing(chat):
     """An empty stop string is refused or ignored. A form with that field left blank sends it, and
     every answer would end at once."""
+    usual = chat.given(prompt("long"), answer_tokens=5)
+    require(len(usual.text.split()) > 1, "The model gave no answer to cut short")
     for stop in ([""], ""):
-        reply = chat.invalid(control.prompt, stop=stop, max_tokens=5 + chat.quirks.room)
+        reply = chat.invalid(prompt("long"), stop=stop, max_tokens=usual.cap)
         require(reply.ok or reply.refused, f"Blocked by another finding: {reply.problem}")
         ended = reply.ok and not reply.cut_off and len(reply.text.split()) < 2
         found = {"expected": "HTTP 400, or the usual answer", "actual": repr(reply.text)}

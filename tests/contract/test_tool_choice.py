@@ -21,7 +21,7 @@ from chatcheck.probing import (
     report,
     server_checks,
 )
-from chatcheck.probing.tools import is_unparsed
+from chatcheck.probing.tools import UNPARSED, is_unparsed
 
 pytestmark = server_checks("contract", feature="tools")
 
@@ -49,16 +49,14 @@ def test_automatic_call_is_made(chat, tools):
     ways = {"Without tool_choice": {}, "With tool_choice `auto`": {"tool_choice": "auto"}}
     for question, name in [("weather", "get_weather"), ("ping", "ping")]:
         ask = functools.partial(tools, prompt(question), name)
+        require(not is_unparsed(ask()), UNPARSED)
         if calling := [way for way, fields in ways.items() if ask(**fields).tool_calls]:
             break
-        if is_unparsed(ask()):
-            break
-    if not calling:
-        no_call(
-            "The model made no call of its own choice\nIt may not know how, or the server or a"
-            " gateway may switch automatic calls off",
-            ask(),
-        )
+    require(
+        calling,
+        "The model made no call of its own choice\nIt may not know how, or the server or a gateway"
+        " may switch automatic calls off",
+    )
     for way, fields in ways.items():
         # Output may vary, so the two ways must differ three times running.
         pairs = ((ask(**fields, take=n), ask(**ways[calling[0]], take=n)) for n in range(3))

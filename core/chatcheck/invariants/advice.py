@@ -60,6 +60,6 @@ _REMEDIES = {
 }
 
 
-def remedies(message: str) -> dict[str, str]:
-    """For the cause that a message ends with, by the server's name."""
-    return _REMEDIES.get(message.rpartition("\n")[2], {})
+def remedy(message: str, server: str) -> str:
+    """For the cause that a message ends with, if there is one. A version may follow the name."""
+    return _REMEDIES.get(message.rpartition("\n")[2], {}).get(server.partition(" ")[0], "")

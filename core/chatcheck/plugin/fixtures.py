@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 def pytest_runtest_makereport(item: pytest.Item) -> None:
     """A check names a cause. What mends it on this server goes below that."""
     if conclusion := notes_of(item).conclusion:
-        name = current_run(item.config).result.endpoint.server.partition(" ")[0]
-        if remedy := advice.remedies(conclusion.message).get(name):
+        server = current_run(item.config).result.endpoint.server
+        if remedy := advice.remedy(conclusion.message, server):
             conclusion.message += f"\n{remedy}"
 
 

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 from chatcheck.api_client import Prompt
 from chatcheck.exchange import Exchange
 from chatcheck.invariants import tool_calls
-from chatcheck.outcome import inconclusive
+from chatcheck.outcome import inconclusive, require
 from chatcheck.probing import prompt_growth, prompts
 from chatcheck.probing.chat import Chat, in_both_modes
 
@@ -28,7 +28,7 @@ def are_dropped(chat: Chat, *, blame: bool) -> list[Exchange]:
     """The proof that tools never reach the model, or an empty list."""
     question, offer = prompts.prompt("weather"), [prompts.tool("get_weather")]
     offered = (chat if blame else chat.given)(question, tools=offer, answer_tokens=CALL_TOKENS)
-    if offered.tool_calls:
+    if offered.tool_calls or is_unparsed(offered):
         return []
     bare = chat.given(question, max_tokens=2)
     same = prompt_growth.counts_alike(offered, bare)
@@ -40,6 +40,11 @@ class Tools:
         if are_dropped(chat, blame=False):
             inconclusive("Blocked by another finding: tools never reach the model")
         self._chat = chat
+        # If the simplest call stays in the text however it is asked for, so would the others.
+        # Asking now finds its prompt still in the server's cache.
+        ask = functools.partial(chat.attempt, prompts.prompt("weather"), answer_tokens=CALL_TOKENS)
+        offer, ways = [prompts.tool("get_weather")], _ways_to_a_call("get_weather")
+        self._parses = not all(is_unparsed(ask(tools=offer, **choice)) for choice in ways)
 
     def __call__(self, prompt: Prompt, *names: str, **fields: Any) -> Exchange:
         fields.setdefault("tools", [prompts.tool(name) for name in names])
@@ -53,7 +58,7 @@ class Tools:
     def call(self, prompt: Prompt, name: str, **fields: Any) -> Exchange:
         """A reply that calls the tool: by the model's choice if it will, and else by force."""
         plain = fields | {"stream": False, "take": 0}
-        self._require_a_parser()
+        require(self._parses, UNPARSED)
         tried = []
         for choice in _ways_to_a_call(name):
             tried.append(self(prompt, name, **plain, **choice))
@@ -64,19 +69,13 @@ class Tools:
     def several_calls(self, **fields: Any) -> Exchange:
         """A reply to a request in which the model makes two calls when it may."""
         ask = functools.partial(self, prompts.prompt("weather_and_time"), *TWO_TOOLS)
-        self._require_a_parser()
+        require(self._parses, UNPARSED)
         tried = []
         for choice in ({}, {"tool_choice": "required"}):
             tried.append(ask(parallel_tool_calls=True, **choice))
             if len(tried[-1].tool_calls) > 1:
                 return ask(**fields, **choice)
         no_call("The model makes no second call even when it may", *tried)
-
-    def _require_a_parser(self) -> None:
-        """If the simplest call stays in the text however it is asked for, so would the others."""
-        ask = functools.partial(self, prompts.prompt("weather"), "get_weather")
-        if all(is_unparsed(ask(**choice)) for choice in _ways_to_a_call("get_weather")):
-            inconclusive(UNPARSED)
 
 
 def _ways_to_a_call(name: str) -> list[dict[str, Any]]:

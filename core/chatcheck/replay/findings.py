@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from chatcheck.base.language import stored
 from chatcheck.base.terminal import shorten
 from chatcheck.exchange import Exchange, encode_json
+from chatcheck.invariants import advice
 from chatcheck.invariants.definition import Breach, code_of
 from chatcheck.invariants.judging import ACCEPTED
 from chatcheck.invariants.shrinking import Request
@@ -49,7 +50,7 @@ class Cause:
     """Whether an earlier cause has the same message and trigger, and needs other words."""
     notes: list[str] = field(default_factory=list)
 
-    def finding(self, privacy: Privacy, judged: int, *, strict: bool) -> Finding:
+    def finding(self, privacy: Privacy, judged: int, server: str, *, strict: bool) -> Finding:
         breach, case, reduced = self.example.breach, self.example.case, self.reduced
         law, outcome = breach.law, breach.outcome
         unproven = law == ACCEPTED and case.before is not Before.ANSWERED
@@ -65,6 +66,7 @@ class Cause:
             proof = [unsent(breach.proof[0], request)]
         message, count = privacy.screened(breach.message), self.lines.count
         notes = [f"{count:,} request{'s' if count > 1 else ''}: {self.lines}", breach.advice]
+        notes.append(advice.remedy(breach.advice, server))
         actual = repr(breach.value) if as_sent and breach.value is not None else ""
         return Finding(
             code=code_of(message),

@@ -20,6 +20,7 @@ from chatcheck.exchange.surface.chat_form import as_object
 from chatcheck.invariants.judging import is_a_slip
 from chatcheck.invariants.reading import is_answer
 from chatcheck.outcome import Outcome
+from chatcheck.probing.maker import recognise
 from chatcheck.replay.ahead import Ahead
 from chatcheck.replay.census import AT_LEAST, MAX_SHAPES, Census
 from chatcheck.replay.credentials import without_keys
@@ -116,6 +117,7 @@ def replay_online(
     sample: Sample, client: APIClient, plan: Plan, reporting: Reporting, tell: Tell
 ) -> Replay:
     settings, census, privacy = client.settings, sample.census, reporting.privacy
+    maker = recognise(client)
     with contextlib.closing(Ahead(client, plan.jobs)) as ahead:
         ahead.gauge(len(sample.sizes))
         # First, while the server has no text of the log to repeat.
@@ -124,6 +126,7 @@ def replay_online(
         run.run(census)
     url = scrub(client.url("/v1/").replace("/?", "?").rstrip("/"))
     endpoint = Endpoint(url=url, model=str(settings.api_model), surface=sample.surface)
+    endpoint.server = f"{maker.name} {maker.version}".strip()
     suite = SuiteResult(endpoint=endpoint, stopped=run.stopped, checks=run.changes.checks())
     suite.identity, suite.overlap = identity, privacy.screened(ahead.in_words())
     suite.settings = {"api_extra_body": settings.shaping()["api_extra_body"], "cap": plan.cap}
@@ -232,7 +235,8 @@ def replay_offline(log: Log, reporting: Reporting, tell: Tell) -> Replay:
 def _conclude(
     replay: Replay, log: Log, causes: list[Cause], laws: set[str], unjudged: Tally, how: Reporting
 ) -> None:
-    findings = [cause.finding(how.privacy, replay.requests, strict=how.strict) for cause in causes]
+    server = replay.suite.endpoint.server
+    findings = [c.finding(how.privacy, replay.requests, server, strict=how.strict) for c in causes]
     replay.findings = [each for each in findings if each.outcome is not Outcome.UNSUPPORTED]
     replay.unsupported = [each for each in findings if each.outcome is Outcome.UNSUPPORTED]
     replay.notes += log.skipped.sentences(stored("Skipped, {why}: {count:,} ({lines})"))
