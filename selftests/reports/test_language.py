@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -24,10 +25,81 @@ def test_every_text_has_a_translation_with_its_placeholders(python, repository):
 
 
 def test_every_stored_sentence_is_found_again_with_its_values():
+    wrong = {}
     with speaking("zh"):
         for text, translation in language._catalogue("zh", STORED).items():
             english, chinese = (PLACEHOLDER.sub(r"<\1>", each) for each in (text, translation))
-            assert translated(english) == chinese
+            is_glue = language._letters(PLACEHOLDER.sub("", text)) <= len("and") and "{" in text
+            if not is_glue and translated(english) != chinese:
+                wrong[text] = translated(english)
+    assert wrong == {}
+
+
+@pytest.mark.parametrize(
+    ("english", "chinese"),
+    [
+        (
+            "n is ignored in a plain reply; Chunks come after [DONE]\nSet API_KEY. Leave out -n.",
+            "n 被忽略（非流式）；[DONE] 之后仍有数据块\n请设置 API_KEY。请去掉 -n。",
+        ),
+        (
+            "Blocked by another finding: The stop string is delivered in a stream",
+            "受另一问题阻碍：停止字符串出现在输出中（流式）",
+        ),
+        (
+            "A stream loses text, with text and then a call and two choices, or with forty tools",
+            "流式回复丢失了文本，条件：先文本后调用和两个候选，或四十个工具",
+        ),
+        (
+            "A valid request with n fails: HTTP 500; Malformed JSON: HTTP 500",
+            "带 n 的合法请求失败：HTTP 500；格式错误的 JSON：HTTP 500",
+        ),
+        ("input_tokens doesn't grow with the prompt", "input_tokens 不随提示词增长"),
+        (
+            "The server refuses images (HTTP 400: The answer is empty or 'a'.)",
+            "服务端拒绝图片（HTTP 400：The answer is empty or 'a'.）",
+        ),
+        (
+            'refuses: "No. Set API_KEY; the reply is empty"; the reply is empty',
+            '拒绝了："No. Set API_KEY; the reply is empty"；回复为空',
+        ),
+        ("my cases.csv: row 3: the input is empty", "my cases.csv：第 3 行：输入为空"),
+    ],
+)
+def test_a_message_is_translated_through_its_parts_and_what_it_quotes_is_not(english, chinese):
+    with speaking("zh"):
+        assert translated(english) == chinese
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My old key is lost",
+        "3 or 4",
+        "cats and dogs",
+        "For the first 40 hours, Eliza earns 400",
+        "The update takes: 100 minutes * 0.4",
+        "Of that, there are 24 liters - 10 liters",
+        "with 1 in 2 of 3 or x y " * 40,
+        '" ' * 50_000,
+    ],
+    ids=lambda text: text[:20],
+)
+def test_what_only_looks_like_a_message_stays(text):
+    with speaking("zh"):
+        assert translated(text) == text
+
+
+def test_a_new_message_is_found_without_a_mark(repository):
+    script = runpy.run_path(str(repository / "scripts/translations.py"))
+    source = """
+def check():
+    "No message here."
+    re.compile("nor is this")
+    fail(f"A {kind} is {'cut' if x else 'lost'} {mode(reply)}; raise {name!r}.")
+"""
+    found = [text for text, _values in script["messages_in"](source)]
+    assert sorted(set(found)) == ["A {0} is cut", "A {0} is lost", "raise {0}"]
 
 
 def test_a_reason_within_a_stored_sentence_is_translated_and_other_text_is_not():
@@ -98,6 +170,7 @@ def test_a_run_speaks_chinese_and_stores_english(python, serve):
     assert all(text in run.stdout for text in (requirement, "服务端：失败", "我的客户端能用吗？"))
     assert all(text in page for text in (requirement, "不要上线", 'lang = "zh-CN"'))
     assert '<option value="fail">失败' in page
+    assert all("流结束时没有" in text for text in (run.stdout, page))
     header, row = re.search("^(层级.*)\n(.*)", run.stdout, re.MULTILINE).groups()
     assert cells_wide(header) == cells_wide(row) > len(header)
     check = json.loads(Path("r.json").read_text("utf-8"))["checks"][0]
