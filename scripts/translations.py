@@ -43,14 +43,21 @@ GLUE = (
     *("{0} in a stream", "{0} in a plain reply", "{0}, in a stream", "{0}, in a plain reply"),
     *("{0} and {1}", "{0} or {1}", "and {0}", "or {0}", "Text in {0}", "{0} {1}", "or with {0}"),
     *("POST {0} with {1}", "nothing came in {0} s", "score {0} of 5: {1}", "n choices"),
-    *("answers {0}, not {1}", "with logprobs", "{0} and logprobs"),
-    *("The answer {0}", "The refusal {0}", "The reasoning {0}", "logprobs with {0}"),
+    *("with logprobs", "{0} and logprobs"),
+    *("The answer {0}", "The refusal {0}", "The thought {0}", "logprobs with {0}"),
     *("A valid request with {0}", "The request before that was {0}", "HTTP {0}: an empty body"),
+    *("The gateway refuses a valid request: {0}", "The server's own message", "repeats the input"),
+    *("A stream starts with other white space than a plain reply", "words: {0}, expected {1}"),
+    *("A stream ends with other white space than a plain reply", "sentences: {0}, expected {1}"),
+    *("characters: {0}, expected {1}", "The server's own message is refused: {0}"),
+    *(f"Sampling is far {how} than the temperature" for how in ("hotter", "colder")),
+    *("lacks the thought", "lacks the text", "lacks the call"),
     *("`{0}` is missing", "`{0}` is empty", "`{0}` should be {1}", "In the model list, {0}"),
     *("a valid string", "a valid integer", "a valid number", "a valid list", "a valid boolean"),
     *("a finite number", "less than or equal to {0}", "greater than or equal to {0}"),
     *("greater than {0}", "Input should be {0}", "Field required", "No such file or directory"),
     *("Extra inputs are not permitted", "Connection refused", "Permission denied"),
+    *("unable to parse string as a number", "unable to parse string as an integer"),
 )
 """What the code puts together in ways that its strings don't show, or has from a library."""
 NAMED_REQUESTS = ("*.yaml", "invalid_requests.json", "hostile.json")
@@ -58,9 +65,10 @@ NAMED_REQUESTS = ("*.yaml", "invalid_requests.json", "hostile.json")
 REWORDED = re.compile("tests/(contract|boundary|infra)|core/chatcheck/(invariants|probing|deep)")
 """Findings that each API puts in its own words."""
 WITHOUT_MESSAGES = re.compile(
-    r"chatcheck/(guardrails|monitoring|reference|reports|rules|tracing)/|/(drafting|wording)/"
-    r"|/(guard|generate|monitor|options|passages|prompts|rules|serve|signs|trace|tracing)\.py"
-    r"|base/language|cli/__init__|fidelity/conversations|formats/names|replay/(filler|vocabulary)"
+    r"chatcheck/(guardrails|monitoring|reference|reports|rules|tracing)/|/drafting/"
+    r"|/(guard|generate|monitor|passages|prompts|rules|serve|signs|trace|tracing)\.py"
+    r"|base/language|cli/__init__|fidelity/conversations|formats/names|plugin/options"
+    r"|replay/(filler|vocabulary)|wording/(?!options|weighing|yes_or_no)"
 )
 """In all other files, every string of prose is taken for a message, and needs no mark."""
 TAKE_NO_MESSAGE = {

@@ -164,7 +164,7 @@ def _sentence(text: str, language: str, depth: int) -> str | None:
     bare = text.removesuffix(".")  # messages are listed without their full stop
     if known := _phrase(bare, language):
         return f"{known}。"
-    readings = []
+    readings: list[tuple[int, bool, int, str]] = []
     for anchor, parts, translation in _patterns(language):
         if anchor in text:
             stop = bare != text and not parts[-1].endswith(".")
@@ -196,7 +196,8 @@ def _filled(
     translation: str, parts: list[str], values: dict[str, str], language: str, depth: int
 ) -> str | None:
     """Nothing if the sentence only looks like this one. After ": " or "(", any value may stand."""
-    fixed, shown = _letters("".join(parts[::2])), dict(values)
+    words, shown = "".join(parts[::2]), dict(values)
+    fixed = _letters(words) + 4 * bool(parts[0] and ", " in words)  # rarely met by chance
     for before, name in zip(parts[::2], parts[1::2], strict=False):
         value, is_ours = values[name], name == "why" or f"{{{name}{OURS}}}" in translation
         if ", " in value and fixed > len("and"):
