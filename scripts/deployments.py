@@ -129,6 +129,7 @@ DEPLOYMENTS = [
     _llama_cpp("Q8_0", ""),
     _llama_cpp("Q8_0, 8-bit cache", "", "--cache-type-k", "q8_0"),
     _llama_cpp("Q8_0 with the adapter", "", weights="base", scale=1),
+    _llama_cpp("Q5_0", "", kind="Q5_0"),
     _llama_cpp("Q4_K_M", "", kind="Q4_K_M"),
     _llama_cpp("Q4_0", "", kind="Q4_0"),
     # This model's rows are too short for 2-bit blocks, so most of them get 4 bits.

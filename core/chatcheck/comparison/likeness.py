@@ -9,10 +9,11 @@ from statistics import fmean
 from chatcheck.base.language import stored
 from chatcheck.comparison.cases import Pair
 from chatcheck.comparison.result import Likeness
-from chatcheck.fidelity.distance import LEAST_CONVERSATIONS, SOUND, Spelling, Weighing
+from chatcheck.fidelity.distance import LEAST_CONVERSATIONS, Spelling, Weighing
 from chatcheck.fidelity.fingerprint import Fingerprint, Sample
 from chatcheck.fidelity.prompts import shared_start
 
+DISTANCE_LIMIT = 0.05  # more than against the weights, since both sides have an engine's noise
 SHARED_TEXT_LIMIT = 0.5
 _SAME_ANSWERS = 0.9
 
@@ -56,10 +57,10 @@ def _of_the_replies(twins: Twins, repeatability: float) -> Likeness:
         reason = stored(
             "probabilities on fixed prompts moved by {distance:.3f}, where up to {limit} is noise",
             distance=weighing.distance,
-            limit=SOUND,
+            limit=DISTANCE_LIMIT,
         )
         return Likeness(
-            verdict="same" if weighing.distance <= SOUND else "different", reason=reason
+            verdict="same" if weighing.distance <= DISTANCE_LIMIT else "different", reason=reason
         )
     shared, equal = shared_text(twins), sum(a.text == b.text for a, b in twins)
     reason = stored(
