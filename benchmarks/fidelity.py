@@ -24,7 +24,8 @@ from chatcheck.results import SuiteResult
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "scripts"))
 import server_downloads as downloads  # noqa: E402
-from deployments import CACHE, DEPLOYMENTS  # noqa: E402
+from deployments import DEPLOYMENTS  # noqa: E402
+from real_servers import DEFAULT_CACHE as CACHE  # noqa: E402
 from real_servers import Server  # noqa: E402
 
 

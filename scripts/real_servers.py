@@ -138,6 +138,7 @@ def running(
         raise ChatcheckError("--template and --no-parsers are for vLLM with the scripted model")
     if (release or provider) and (name not in gateway_servers.NAMES or name.startswith("nginx")):
         raise ChatcheckError("--release and --provider are for gateways that translate")
+    starting: AbstractContextManager[Server]
     if name in gateway_servers.NAMES:
         starting = _gateway(cache, port, arguments, name, release, provider)
     elif name.startswith(("vllm", "sglang")):

@@ -24,7 +24,7 @@ SOME = [
     "-m",
     "not slow",
 ]
-GAUGED = 14  # requests of the preflight and the gauge
+GAUGED = 15  # requests of the preflight and the gauge
 
 
 class Watched:
@@ -61,7 +61,7 @@ def any_gain_will_do(monkeypatch):
 
 def run(*switches, hook=lambda *_: None, checks=SOME, jobs=8):
     def greet_slowly(watched, job, call):
-        call.wait(0.11 * (len(watched.jobs) <= 3))
+        call.wait(0.11 * (len(watched.jobs) <= 4))
         hook(watched, job, call)
 
     with running(*switches, api_key=KEY) as server:
@@ -236,7 +236,7 @@ def test_mine(chat):
 def test_a_user_s_check_runs_once_and_alone_by_default():
     Path("test_mine.py").write_text(OWN_TEST)
     with running(api_key=KEY) as server:
-        watched = Watched(server, lambda seen, _, call: call.wait(0.11 * (len(seen.jobs) <= 3)))
+        watched = Watched(server, lambda seen, _, call: call.wait(0.11 * (len(seen.jobs) <= 4)))
         _, result, _ = run_suite(server.url, *SOME, "test_mine.py", jobs=None)
     [mine] = [call for call in watched.jobs if b"is mine" in call.raw]
     assert result.overlap == "up to 8 requests at once"

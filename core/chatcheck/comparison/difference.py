@@ -3,6 +3,7 @@
 import re
 
 from chatcheck.base.terminal import printable, shorten
+from chatcheck.fidelity.prompts import shared_start
 
 _WORD = re.compile(r"[A-Za-z0-9]+\s*|.\s*", re.DOTALL)
 _AGREEING = 3
@@ -17,7 +18,7 @@ def pieces(old: str, new: str) -> list[tuple[str, str]]:
     before, after = (_WORD.findall(printable(text)) for text in (old, new))
     found = []
     while before or after:
-        same = _shared(before, after)
+        same = shared_start(before, after)
         taken, given = (same, same) if same else _until_they_agree(before, after)
         found.append(("".join(before[:taken]), "".join(after[:given])))
         del before[:taken], after[:given]
@@ -36,12 +37,6 @@ def _until_they_agree(one: list[str], other: list[str]) -> tuple[int, int]:
             if run in in_one and run in in_other:
                 return in_one[run], in_other[run]
     return len(one), len(other)
-
-
-def _shared(one: list[str], other: list[str]) -> int:
-    """How many words they start with alike."""
-    unequal = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(unequal, min(len(one), len(other)))
 
 
 def excerpts(old: str, new: str, limit: int) -> tuple[str, str]:

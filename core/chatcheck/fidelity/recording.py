@@ -1,6 +1,6 @@
 """Takes a fingerprint from the weights, with transformers. It needs the extra `local`."""
 
-import json
+import copy
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -231,7 +231,7 @@ def _evaluating(model: Any) -> Iterator[None]:
 
 def _as_trained(message: dict[str, Any]) -> dict[str, Any]:
     """A copy as templates take it: with text for content, and a call's arguments as data."""
-    message = json.loads(json.dumps(message))
+    message = copy.deepcopy(message)
     if not isinstance(content := message["content"], str):
         message["content"] = "\n".join(part["text"] for part in content or [])
     for function in (call["function"] for call in message.get("tool_calls", [])):

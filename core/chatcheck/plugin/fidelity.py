@@ -11,6 +11,7 @@ from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.language import speaking
 from chatcheck.base.terminal import printable
 from chatcheck.exchange import Exchange
+from chatcheck.fidelity.fingerprint import Fingerprint
 from chatcheck.plugin.run import Run, current_run
 from chatcheck.probing.endpoint import Endpoint, TransportTrouble
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from chatcheck.fidelity.trial import Trial
 
 WEIGHTS = "trained weights"
-_FINGERPRINT = pytest.StashKey["Fingerprint"]()
+_FINGERPRINT = pytest.StashKey[Fingerprint]()
 
 
 @pytest.hookimpl(trylast=True)
@@ -29,8 +30,6 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         return
     try:
         if path := config.option.chat_fingerprint or run.client.settings.api_fingerprint:
-            from chatcheck.fidelity.fingerprint import Fingerprint
-
             config.stash[_FINGERPRINT] = Fingerprint.load(path)
             if run.result.endpoint.surface != "chat" or config.option.chat_upstream:
                 raise ChatcheckError("A fingerprint is checked on a real model, over the chat API")

@@ -8,6 +8,7 @@ import pytest
 from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.redaction import scrub_data
 from chatcheck.base.terminal import shorten
+from chatcheck.comparison.difference import excerpts
 from chatcheck.exchange import SURFACES
 from chatcheck.outcome import Conclusion, Outcome, judged, require
 from chatcheck.plugin.collection import CHECK
@@ -148,7 +149,7 @@ def _judge(
     if current_run(item.config).runs_checks:
         weigh(item, check, proof)
     check.message = shorten(check.message, 8000)
-    check.expected, check.actual = shorten(check.expected, 1000), shorten(check.actual, 2000)
+    check.expected, check.actual = excerpts(check.expected, check.actual, 2000)
     if check.outcome in (Outcome.FAIL, Outcome.WARN, Outcome.ERROR):
         check.proof = [Proof.of(exchange) for exchange in proof[:_MOST_PROOFS]]
     return check
