@@ -39,7 +39,7 @@ def labelled(path: Path, verdict: str) -> list[Row]:
 
 def unclear() -> list[Row]:
     files = sorted(Path(__file__).with_name("data").glob("answers-*.jsonl"))
-    rows = [
+    rows: list[Row] = [
         row | {"id": f"{file.stem}:{line}"}
         for file in files
         for line, row in enumerate(labelled(file, "right"), 1)

@@ -40,8 +40,8 @@ def check_dataset(
         if dataset.table:  # the suite judges the endpoint, and not last week's answers
             dataset = dataset.without_outputs()
         concurrency = min(DEFAULT_CONCURRENCY, request.config.option.chat_jobs or DEFAULT_JOBS)
-        usual = {} if "concurrency" in options else {"concurrency": concurrency, "gauged": True}
-        runner = EvalRunner(**usual, **options)
+        options.setdefault("gauged", "concurrency" not in options)
+        runner = EvalRunner(**{"concurrency": concurrency, **options})
         report = _run_in_time(runner, dataset, api_client, request.node)
         attach("evaluation", report.model_dump(mode="json"))
         if report.totals.skipped == report.totals.cases > 0:
