@@ -245,9 +245,9 @@ def updated(old: Catalog, texts: list[Marked], filled: dict[str, str]) -> Catalo
 
 def missing(catalogue: Catalog, texts: list[Marked]) -> list[dict[str, str]]:
     """A form to fill in."""
-    rows = {}
+    rows: dict[str, dict[str, str]] = {}
     for text in texts:
-        if fault := _fault(catalogue.get(text.forms[0], text.context)):
+        if (entry := catalogue.get(text.forms[0], text.context)) and (fault := _fault(entry)):
             note = f"{text.place}: {fault} {text.values}".strip()
             rows.setdefault(text.forms[-1], {"note": note, "en": text.forms[-1], "zh": ""})
     return list(rows.values())

@@ -56,6 +56,10 @@ def test_every_stored_sentence_is_found_again_with_its_values():
         ),
         ("input_tokens doesn't grow with the prompt", "input_tokens 不随提示词增长"),
         (
+            "Set API_KEY. vLLM hides them with --exclude-tools-when-tool-choice-none.",
+            "请设置 API_KEY。vLLM 可用 --exclude-tools-when-tool-choice-none 隐藏工具。",
+        ),
+        (
             "The server refuses images (HTTP 400: The answer is empty or 'a'.)",
             "服务端拒绝图片（HTTP 400：The answer is empty or 'a'.）",
         ),
@@ -77,6 +81,7 @@ def test_a_message_is_translated_through_its_parts_and_what_it_quotes_is_not(eng
         "My old key is lost",
         "3 or 4",
         "cats and dogs",
+        "20% of the 20 students is 4",
         "For the first 40 hours, Eliza earns 400",
         "The update takes: 100 minutes * 0.4",
         "Of that, there are 24 liters - 10 liters",

@@ -23,7 +23,7 @@ STORED = "stored"
 PLACEHOLDER = re.compile(r"\{(\w+)(?::[^{}]*)?\}")
 OURS = ":ours"
 """In a translation, `{0:ours}` marks a value that is our own phrase, as `{why}` always is."""
-CLAUSE_ENDS = re.compile(r"(\n\s*|; |(?<=[.?]) (?=[A-Z`{]))")
+CLAUSE_ENDS = re.compile(r"(\n\s*|; |(?<=[.?]) (?=[A-Za-z`{]))")
 """Each clause of a message has its own entry."""
 _LINE_ENDS, _JOINTS = re.compile(r"(\n\s*)"), re.compile(r"(: |, | \(|\))")
 _RUNS_ON = re.compile(r"[;:] |\n|, (or|with) |,$")
@@ -220,7 +220,7 @@ def _may_be_prose(value: str, fixed_letters: int) -> bool:
     """A model may write "... is lost" too. So the fewer words are fixed, the less fits between."""
     if fixed_letters < _FEW_LETTERS // 2 and value.isalpha():
         return True
-    prose = r"[a-zA-Z] [a-z]|\d [a-z]+ " if fixed_letters < _FEW_LETTERS else ", [a-z]+ "
+    prose = r"\w [a-z]" if fixed_letters < _FEW_LETTERS else ", [a-z]+ "
     return bool(re.search(prose, value))
 
 
