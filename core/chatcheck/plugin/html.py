@@ -12,7 +12,6 @@ from chatcheck.base.language import _, speaking, stored, translated
 from chatcheck.base.terminal import printable, shorten
 from chatcheck.plugin.baseline import COMPARISON
 from chatcheck.plugin.run import current_run
-from chatcheck.reports.changes import worded
 from chatcheck.reports.terminal import describe_finding
 from chatcheck.results import CheckResult
 
@@ -77,7 +76,7 @@ class _Report:
                 f'<td class="col-verdict tone-{outcome}" {tags}>{translated(outcome)}</td>',
                 f'<td class="col-testId" title="{_text(report.nodeid)}">{_text(check["id"])}</td>',
                 f'<td class="col-layer">{translated(layer)}</td>',
-                f'<td class="col-note">{_text(shorten(worded(note), 300))}</td>',
+                f'<td class="col-note">{_text(shorten(translated(note), 300))}</td>',
                 result.replace("<td ", "<td hidden "),
                 *rest,
             ]

@@ -45,7 +45,7 @@ class Section:
         return [self._row(change, characters) for change in shown]
 
     def _row(self, change: Change, limit: int) -> Row:
-        name, group, note = name_of(change.name), tags(change.group), worded(change.note)
+        name, group, note = name_of(change.name), tags(change.group), translated(change.note)
         old, new = _values(change)
         if self.side_by_side:
             name, note = change.name.rpartition(" (")[0], change.note
@@ -87,16 +87,6 @@ def _values(change: Change) -> list[str]:
 
 def number(value: float) -> str:
     return f"{value:,.1f}".removesuffix(".0")
-
-
-def worded(text: str) -> str:
-    """Stored text in translation, though it has several lines, or several reasons in a line."""
-    for separator in ("\n", "; "):
-        if (whole := translated(text)) != text:
-            return whole
-        if separator in text:
-            return separator.join(map(worded, text.split(separator)))
-    return text
 
 
 def name_of(name: str) -> str:

@@ -44,7 +44,7 @@ def said(row: VerdictRow, limit: int) -> list[str]:
     """Each run's answer to a case, or else what its check found."""
     return [
         excerpts(changes.answer(cell.answer), row.rival(cell), limit)[0]
-        or one_line(changes.worded(cell.why), limit)
+        or one_line(translated(cell.why), limit)
         or translated(cell.outcome)
         for cell in row.cells
     ]

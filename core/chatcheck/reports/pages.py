@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from chatcheck.base.language import _, language_tag
+from chatcheck.base.language import _, language_tag, translated
 from chatcheck.base.terminal import printable, shorten
 from chatcheck.comparison.difference import marked
 from chatcheck.comparison.lineup import Lineup
@@ -90,7 +90,7 @@ def _environment() -> Environment:
     environment.globals.update(overview=overview, side=side, rates_chart=rates_chart)
     environment.globals.update(OUTCOMES=PASS_FIRST, SUBJECTS=SUBJECTS)
     environment.globals.update(_=_, language_tag=language_tag, now=_now)
-    environment.filters.update(translated=changes.worded, against=_against, with_code=_with_code)
+    environment.filters.update(translated=translated, against=_against, with_code=_with_code)
     environment.filters.update(shorten=shorten, percent=percent, grouped="{:,}".format)
     return environment
 
