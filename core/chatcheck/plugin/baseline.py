@@ -1,6 +1,7 @@
 """Stores who answered a run, and holds the run against a baseline.
 
 What only a baseline needs is imported on use, since every run and worker loads this.
+This is imported before it is registered as a plugin: PYTEST_DONT_REWRITE.
 """
 
 from pathlib import Path
