@@ -10,6 +10,7 @@ from chatcheck import Dataset
 from chatcheck.base.files import read_result
 from chatcheck.comparison.result import Comparison
 from chatcheck.comparison.runs import StoredRun
+from chatcheck.fidelity.fingerprint import Fingerprint
 from chatcheck.monitoring.monitor import History
 from chatcheck.replay.saved import SavedRequest
 from chatcheck.results.known import KnownDeviations
@@ -116,3 +117,9 @@ def test_a_recorded_log():
     [finding] = content("again.json")["findings"]
     assert (content("again.json")["log"]["requests"], finding["lines"]) == (3, [3])
     assert ended.status == 1
+
+
+def test_a_fingerprint():
+    read = Fingerprint.load(Path("fingerprint.json"))
+    dumped = read.model_dump(mode="json")
+    assert lost(content("fingerprint.json"), dumped | {"fingerprint": dumped["samples"]}) == []
