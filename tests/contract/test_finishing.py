@@ -34,7 +34,13 @@ def test_cap_is_reported_as_length(chat, control):
     require(cut, "Blocked by another finding: the cap has no effect")
     cut = [reply for reply in cut if reply.cut_off or len(reply.text) < len(control.text)]
     message = "Reaching the cap is reported as `stop`, not `length`, {mode}"
-    expect_none(cut, lambda reply: reply.finish_reason == "stop", message, "`length`")
+    expect_none(
+        cut,
+        lambda reply: reply.finish_reason == "stop",
+        message,
+        "`length`",
+        actual=attrgetter("finish_reason"),
+    )
 
 
 @pytest.mark.feature("json_schema")

@@ -3,6 +3,7 @@
 import functools
 import json
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 from chatcheck.exchange import Exchange
@@ -124,6 +125,7 @@ def test_stop_string_breaks_no_call(tools):
         lambda r: r.finish_reason == "tool_calls" and calls_of(r) != call,
         message,
         "`stop`",
+        actual=attrgetter("finish_reason"),
     )
 
 

@@ -27,7 +27,7 @@ _MOST_CHARACTERS = 200
 _LISTED_FACTS = ("root", "parent", "owned_by", "max_model_len", "digest", "quantization")
 
 
-def identify(client: APIClient, jobs: int = 1) -> dict[str, Any]:
+def identify(client: APIClient) -> dict[str, Any]:
     """A `Fingerprint` as JSON. It stops at the first trouble, and raises nothing.
 
     The prompts go one by one, since some servers answer otherwise in a batch.

@@ -99,7 +99,6 @@ def from_endpoint(client: APIClient, cases: Dataset | None) -> Fingerprint:
     asker, planned = Asker(client), conversations(cases)
     found = Fingerprint(
         notice=HOLDS_USERS_TEXT if cases else "",
-        source=f"{client.settings.api_model}, as served",
         sampling=asker.stated_sampling(),
     )
     for number, each in enumerate(planned, 1):

@@ -47,7 +47,6 @@ class Sample(BaseModel):
 
 class Fingerprint(BaseModel):
     notice: str = ""
-    source: str = ""
     server: dict[str, Any] = {}
     """What a server says of its model."""
     sampling: dict[str, FiniteFloat] = {}

@@ -46,7 +46,6 @@ def fingerprint(
     recorder = _Recorder(model, getattr(tokenizer, "tokenizer", tokenizer), encode, base)
     found = Fingerprint(
         notice=HOLDS_USERS_TEXT if dataset else "",
-        source=Path(model.name_or_path).name,
         sampling=_sampling_of(model.generation_config),
     )
     planned = conversations(dataset)

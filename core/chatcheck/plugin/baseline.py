@@ -64,7 +64,7 @@ def pytest_chatcheck_finish(run: Run) -> None:
     if not result.checks:
         return
     if not result.stopped:
-        result.identity = identify(run.client, run.jobs)
+        result.identity = identify(run.client)
         # These are a run's last requests, so a loss that no check noticed shows here.
         if not run.client.history[-1].ok and (why := why_lost(run.client)):
             result.stopped = printable(f"By the end of the run, {why}")

@@ -36,8 +36,6 @@ class Run:
     language: str = "en"
     exit_floor: int = 0
     """1 or 2, for what no check's outcome shows, such as a regression from the baseline."""
-    jobs: int = 1
-    """How many requests at once the server has taken well, to the end of the checks."""
     client: APIClient = field(init=False)
     store: Store = field(init=False)
 

@@ -51,23 +51,24 @@ def audit(
         raise Conclusion(worst, message, tuple(proof.values()), expected, actual)
 
 
+def _said(reply: Exchange) -> object:
+    return reply.problem or _calls(reply) or reply.text or None
+
+
 def expect_none(
     replies: Sequence[Exchange],
     is_wrong: Callable[[Exchange], object],
     message: str,
     expected: str,
     advice: str = "",
+    actual: Callable[[Exchange], object] = _said,
 ) -> None:
     """`fail` if a reply is wrong. In the message, `{mode}` becomes "in a stream" or the like, and
     `{cause}` becomes "HTTP 500" or the like."""
 
     def problems(reply: Exchange) -> list[tuple[str, object]]:
         said = message.replace("{mode}", mode(reply)).replace("{cause}", cause_of(reply))
-        return (
-            [(said, reply.problem or _calls(reply) or reply.text or None)]
-            if is_wrong(reply)
-            else []
-        )
+        return [(said, actual(reply))] if is_wrong(reply) else []
 
     audit(replies, problems, expected, advice=advice)
 

@@ -121,7 +121,7 @@ def replay_online(
     with contextlib.closing(Ahead(client, plan.jobs)) as ahead:
         ahead.gauge(len(sample.sizes))
         # First, while the server has no text of the log to repeat.
-        identity = identify(client, ahead.jobs) if reporting.identifies else {}
+        identity = identify(client) if reporting.identifies else {}
         run = OnlineRun(client, plan, ahead, privacy, tell)
         run.run(census)
     url = scrub(client.url("/v1/").replace("/?", "?").rstrip("/"))

@@ -42,10 +42,6 @@ class Overlap:
         if self.needs_quiet(item):
             wait_for(self.fetcher.idle)
 
-    @property
-    def went_well(self) -> bool:
-        return self._has_begun and self.fetcher.stopped == _THE_END
-
     def describe(self) -> str:
         why = "" if self.fetcher.stopped == _THE_END else one_line(self.fetcher.stopped, 200)
         return gauge.in_words(self.fetcher.jobs, why, has_begun=self._has_begun)
@@ -95,7 +91,6 @@ def pytest_runtestloop(session: pytest.Session) -> Generator[None, object, objec
     finally:
         overlap.fetcher.stop(_THE_END)
         run.result.overlap = overlap.describe()
-        run.jobs = overlap.fetcher.jobs if overlap.went_well else 1
         wait_for(overlap.fetcher.idle)
 
 
