@@ -34,3 +34,9 @@ def test_every_check_has_a_fault_that_fires_it():
 
 def test_every_expectation_names_a_fault():
     assert set(EXPECTED) == set(FAULTS)
+
+
+def test_a_wrong_finish_reason_is_what_a_finding_shows():
+    [check] = run_against(["length-reported-as-stop"], [node("cap_is_reported_as_length")]).checks
+    assert "length" in check.expected
+    assert check.actual.startswith("'stop'")

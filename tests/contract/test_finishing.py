@@ -39,7 +39,7 @@ def test_cap_is_reported_as_length(chat, control):
         lambda reply: reply.finish_reason == "stop",
         message,
         "`length`",
-        actual=attrgetter("finish_reason"),
+        actual=lambda reply: reply.finish_reason,
     )
 
 

@@ -3,7 +3,6 @@
 import functools
 import json
 from collections.abc import Callable
-from operator import attrgetter
 from typing import Any
 
 from chatcheck.exchange import Exchange
@@ -125,7 +124,7 @@ def test_stop_string_breaks_no_call(tools):
         lambda r: r.finish_reason == "tool_calls" and calls_of(r) != call,
         message,
         "`stop`",
-        actual=attrgetter("finish_reason"),
+        actual=lambda reply: reply.finish_reason,
     )
 
 

@@ -84,6 +84,7 @@ def test_cut_off_thoughts_are_reported_as_length(think, thought):
         lambda reply: reply.finish_reason == "stop" and not reply.text.strip(),
         "Reaching the cap while thinking is reported as `stop` {mode}",
         "`length`",
+        actual=lambda reply: reply.finish_reason,
     )
 
 

@@ -36,7 +36,6 @@ def test_streamed_call_equals_plain_call(chat, tools, question, name):
     """A streamed call adds up to the call of the plain reply. Streaming has a parser of its own,
     and agents stream."""
 
-from operator import attrgetter
     def describe(_, streamed):
         if not streamed.tool_calls:
             return "A tool call is lost in a stream"
@@ -108,7 +107,13 @@ def test_call_cut_short_is_reported_as_length(tools):
     replies = tools.both(prompt("booking"), "book_table", tool_choice=choice, max_tokens=spent - 8)
     cut = [r for r in replies if r.cut_off or any(c.arguments is None for c in r.tool_calls)]
     message = "A call cut short by the cap is reported as complete {mode}"
-    expect_none(cut, lambda r: r.finish_reason in ("stop", "tool_calls"), message, "`length`", actual=attrgetter("finish_reason"))
+    expect_none(
+        cut,
+        lambda r: r.finish_reason in ("stop", "tool_calls"),
+        message,
+        "`length`",
+        actual=lambda reply: reply.finish_reason,
+    )
 
 
 @pytest.mark.feature("reasoning")
