@@ -34,6 +34,7 @@ FILES = {
     "log.jsonl": '{"messages": [{"role": "user", "content": "Hi"}]}\n',
     "old.json": RESULT,
     "new.json": RESULT,
+    "fingerprint.json": "{}\n",
 }
 STANDING = {
     ".env": "# none\n",
@@ -43,10 +44,10 @@ STANDING = {
 }
 # Every parameter that takes a path is in one of these, or the tests below fail.
 READS = {
-    **dict.fromkeys(["file", "cases", "--prompts", "--dataset"], "cases.jsonl"),
+    **dict.fromkeys(["file", "cases", "--cases", "--prompts", "--dataset"], "cases.jsonl"),
     **dict.fromkeys(["rules", "--rules", "--chat-rules"], "rules.yaml"),
-    **dict.fromkeys(["old", "result", "--chat-baseline", "--baseline"], "old.json"),
-    "new": "new.json",
+    **dict.fromkeys(["results", "result", "--chat-baseline", "--baseline"], "old.json"),
+    "--chat-fingerprint": "fingerprint.json",
     "--queue": "queue.json",
     "--objectives": "objectives.yaml",
     "--config": "detectors.yaml",
@@ -81,7 +82,12 @@ def definitions():
 
 
 PATHS = dict(definitions())
-OTHER_WORDS = {"generate": ["tea"], "guard": ["hello"], "run": [node("stream_ends_with_done")]}
+OTHER_WORDS = {
+    "compare": ["new.json"],
+    "generate": ["tea"],
+    "guard": ["hello"],
+    "run": [node("stream_ends_with_done")],
+}
 OUTPUTS = [(name, each) for name in PATHS for each in PATHS[name] if each not in READS]
 
 

@@ -69,7 +69,7 @@ def test_what_has_crashed_servers_needs_chat_risky():
 
 
 def test_a_request_that_kills_the_server_is_named_and_ends_the_search():
-    checks = [node("generated_requests_are_answered"), node("answers_are_sound_in_a_crowd")]
+    checks = [node("generated_requests_are_answered"), node("generated_requests_get_sound_replies")]
     first, second = run_against(["valid-feature-kills-server"], checks).checks
     assert "stopped answering after POST /v1/chat/completions with response_format" in first.cause
     assert (first.outcome, second.outcome) == ("fail", "inconclusive")

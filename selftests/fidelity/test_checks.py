@@ -113,7 +113,6 @@ WRONG = {
     "positions": ({"far_noise": 3}, "weights", "fail", "as the prompt grows"),
     "2 bits": ({"noise": 3}, "weights", "fail", "far from"),
     "4 bits": ({"noise": 0.4}, "weights", "warn", "4-bit"),
-    "no adapter, no logprobs": ({"adapter": 0, "logprobs": False}, "weights", "fail", "was sure"),
     "4 bits, no logprobs": ({"noise": 0.4, "logprobs": False}, "weights", "warn", "4-bit"),
     "a penalty": ({"penalty": 1}, "sampling", "fail", "hidden setting"),
     "a penalty that puts off the end": ({"penalty": 50}, "sampling", "fail", "hidden setting"),
@@ -144,6 +143,12 @@ def test_a_wrong_deployment_gets_one_finding(name):
     [(found, (got, cause))] = findings(result).items()
     assert (found, got, status) == (blamed, outcome, int(outcome == "fail"))
     assert words in cause
+
+
+@pytest.mark.parametrize(("strength", "outcome"), [(1, "warn"), (4, "fail")])
+def test_without_logprobs_a_lost_adapter_fails_only_if_it_made_the_model_sure(strength, outcome):
+    record(Toy(adapter=strength))
+    assert findings(check(Toy(adapter=0, logprobs=False))[1])["weights"][0] == outcome
 
 
 def test_a_difference_is_shown_in_its_context_with_white_space_visible():

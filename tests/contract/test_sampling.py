@@ -87,7 +87,7 @@ def test_seed_repeats_a_sample(chat):
 @report("InternLM/lmdeploy/pull/4419")
 def test_n_gives_n_choices(chat):
     """n = 3 gives three choices, or a clean refusal. Clients index into the list."""
-    ask = functools.partial(chat, prompt("open_ended"), answer_tokens=8, lively=True, n=3)
+    ask = functools.partial(sampling.sample, chat, lively=True, n=3)
     holds(envelope.n_is_honoured, in_both_modes(ask))
 
 

@@ -110,7 +110,7 @@ def judge_texts(trial):
     largest, worst = max(leads, key=lambda each: each[0])
     texts = {"expected": worst.recorded.text, "actual": worst.served.text}
     expect(
-        2 * len(sure) < len(readable),
+        len(sure) < 0.4 * len(readable),
         "The replies leave the trained model's where it was sure of its words\n"
         "Without logprobs, other weights can't be told from a hidden sampling setting.",
         worst.reply,

@@ -26,7 +26,12 @@ def claim(config: pytest.Config) -> None:
         locations.use_suite(config.rootpath)
     theirs = [_path_of(config, name) for name in ("htmlpath", "xmlpath", "log_file")]
     tests = [Path(argument.partition("::")[0]) for argument in config.args]
-    inputs = [option.chat_baseline, *(option.chat_rules or []), config.inipath]
+    inputs = [
+        option.chat_baseline,
+        option.chat_fingerprint,
+        *(option.chat_rules or []),
+        config.inipath,
+    ]
     inputs += [*filter(Path.is_file, tests), *map(Path, config.getoption("css", None) or [])]
     if option.chat_known and not _rewrites_its_list(option.chat_known, option.chat_write_known):
         inputs.append(option.chat_known)

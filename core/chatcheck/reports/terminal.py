@@ -50,8 +50,6 @@ def summary(result: SuiteResult) -> list[str]:
         lines += [""] * bool(lines) + [f"ERROR {translated(result.stopped)}"]
     elif result.verdict() == "untested":
         lines += ["", "ERROR " + _("No check reached a verdict. `-rs` lists the reasons.")]
-    if result.endpoint.upstream:
-        lines += ["", *map(translated, result.endpoint.upstream)]
     if result.endpoint.embedded:
         lines += ["", translated(DEMO_BANNER)]
     return [printable(line) for line in lines]
@@ -61,6 +59,7 @@ def decision(result: SuiteResult, found: Comparison | None) -> list[str]:
     """Whether to ship, and then a sentence for each cause of a failure, the worst first."""
     answer = can_we_ship(result, found)
     lines = [_("{verdict}: {note}", verdict=answer.words, note=answer.reason)]
+    lines += [each for each in map(translated, result.endpoint.upstream) if each not in lines[0]]
     if counted := tally(result):
         lines.append(_("Findings, by cause: {tally}.", tally=counted))
     failing = [cause for cause in result.causes() if result.fails_on(cause.check)]
