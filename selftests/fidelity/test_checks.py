@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from chatcheck.base.files import write_result
 from chatcheck.fidelity.fingerprint import Fingerprint
 from selftests.commands import command
 from selftests.fidelity.toy import END, TEMPLATE, Toy
@@ -199,6 +200,13 @@ def test_the_users_cases_are_recorded_and_the_whole_check_is_cheap():
         assert result.usage.requests <= 80
         assert result.usage.completion_tokens <= 2000
         assert "Private" not in result.model_dump_json() + Path("report.html").read_text("utf-8")
+
+
+def test_old_weights_that_are_still_served_are_not_excused_by_their_baseline():
+    record(Toy())
+    result = check(Toy(adapter=0))[1]
+    write_result(Path("old.json"), "suite", result.model_dump(mode="json"))
+    assert check(Toy(adapter=0), "--chat-baseline=old.json", "--chat-fail-on=new")[0] == 1
 
 
 def test_the_report_plots_the_distance():

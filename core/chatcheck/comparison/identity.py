@@ -36,6 +36,7 @@ def identify(client: APIClient) -> dict[str, Any]:
     found = Fingerprint(server=_listed_facts(listing, str(client.settings.api_model)))
     asker = Asker(client, cap=_TOKENS, as_configured=True)
     fields, first = _without_thoughts(asker)
+    shown = asker.view(first.request) if first.ok else None
     for prompt in PROMPTS:
         reply = first if prompt == PROMPTS[0] else asker.ask(_saying(prompt) | fields)
         if not reply.ok:
@@ -45,7 +46,7 @@ def identify(client: APIClient) -> dict[str, Any]:
     else:
         if not any(sample.steps for sample in found.samples):
             found.repeat = sample_of(PROMPTS[0], asker.ask(_saying(PROMPTS[0]) | fields))
-        if shown := asker.view(first.request):
+        if shown:
             text = without_dates(shown.text).encode(errors="replace")
             found.samples[0].prompt_digest = hashlib.sha256(text).hexdigest()[:16]
     said = {"model": first.reply.model, "system_fingerprint": first.reply.system_fingerprint}

@@ -16,6 +16,7 @@ from chatcheck.base.terminal import printable
 from chatcheck.comparison.identity import identify
 from chatcheck.comparison.result import KIND, Comparison
 from chatcheck.outcome import Outcome
+from chatcheck.plugin.fidelity import WEIGHTS
 from chatcheck.plugin.run import Run, current_run
 from chatcheck.results.suite import NEW, CheckResult, SuiteResult
 
@@ -96,6 +97,8 @@ def _apply_the_bar(old: SuiteResult, new: SuiteResult, found: Comparison) -> Non
 
 def _is_the_same(was: CheckResult, now: CheckResult) -> bool:
     """A server's faults have steady words. For a model's, the comparison weighs the rates."""
+    if now.feature == WEIGHTS:  # a baseline of the old weights fails the new fingerprint too
+        return False
     as_bad = was.outcome in (now.outcome, Outcome.FAIL, Outcome.KNOWN)
     return as_bad and (now.subject != "server" or now.faults <= was.faults)
 
