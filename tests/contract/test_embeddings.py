@@ -33,7 +33,7 @@ IDENTICAL = 1 - 1e-9
 # It has over 64 places, since servers cut a batch into parts, and then have to join them.
 PLACES = (1, 0, 2, 0, 1, 2, 2, 0, 2, 0, 0, 1, *(2 * (place % 9 == 0) for place in range(53)), 1)
 BATCH_SIZES = (len(PLACES), 10, 3)  # some providers take only a few
-ADVICE = ". If another model gives embeddings, name it in API_EMBEDDING_MODEL"
+ADVICE = "\nIf another model gives embeddings, name it in API_EMBEDDING_MODEL."
 
 
 def texts() -> list[str]:
@@ -75,7 +75,7 @@ class Embedder(Route):
         if not blame:
             unsupported(f"The server refuses {self.path} ({self.first.problem}){ADVICE}")
         message = f"{self.path} fails with the chat model: {self.cause_of(self.first)}"
-        warn(f"{message}\n{ADVICE[2:]}.", expected="HTTP 200 or 4xx", actual=self.first.problem)
+        warn(f"{message}{ADVICE}", expected="HTTP 200 or 4xx", actual=self.first.problem)
 
 
 @pytest.fixture

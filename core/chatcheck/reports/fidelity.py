@@ -41,7 +41,9 @@ def charts(figures: Figures) -> Markup:
 
     def chart(title: str, axis: str, points: Sequence[tuple[int, float]], levels: bool) -> str:
         line = Series(_("mean distance"), points)
-        return line_chart(title, axis, _("distance"), [line], x_levels=levels, limit=SOUND)
+        return line_chart(
+            title, axis, _("distance"), [line], x_levels=levels, limit=SOUND, limit_name=_("noise")
+        )
 
     return Markup(
         chart(_("Distance by conversation"), _("conversation"), means, False)

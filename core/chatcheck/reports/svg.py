@@ -48,6 +48,7 @@ def line_chart(
     x_levels: bool = False,
     x_names: Sequence[str] = (),
     limit: float | None = None,
+    limit_name: str = "",
 ) -> str:
     """A figure, or nothing if there is no point to draw.
 
@@ -76,7 +77,7 @@ def line_chart(
         y = y_axis.place(limit)
         dashed = f'stroke="{_LIMIT_COLOUR}" stroke-dasharray="5 4"'
         parts.append(f'<path d="M{_LEFT} {y}H{_RIGHT}" {dashed}/>')
-        parts.append(_text(_LEFT + 4, y - 4, _("objective"), "start", _LIMIT_COLOUR))
+        parts.append(_text(_LEFT + 4, y - 4, limit_name or _("objective"), "start", _LIMIT_COLOUR))
     legend = []
     for position, line in enumerate(series):
         colour = _COLOURS[position % len(_COLOURS)]
