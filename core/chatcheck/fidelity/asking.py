@@ -105,7 +105,7 @@ def from_endpoint(client: APIClient, cases: Dataset | None) -> Fingerprint:
         print(f"Recording {number} of {len(planned)}: {one_line(each.name, 60)}", file=sys.stderr)
         sample, (reply, *_) = asker.take(each.name, each.request)
         if reply.refused and "chat_template_kwargs" in each.extras:
-            each.extras = {name: each.extras[name] for name in each.extras if name == "tools"}
+            each.drop_the_thinking_switch()
             sample, (reply, *_) = asker.take(each.name, each.request)
         if reply.ok:
             found.samples.append(sample.model_copy(update={"request": each.request}))

@@ -46,6 +46,9 @@ class Conversation:
     def request(self) -> dict[str, Any]:
         return {"messages": self.messages, **self.extras}
 
+    def drop_the_thinking_switch(self) -> None:
+        self.extras = {name: each for name, each in self.extras.items() if name == "tools"}
+
 
 def conversations(cases: Dataset | None) -> list[Conversation]:
     """Ours come first, so that a finding's proof holds the user's text only if it must."""

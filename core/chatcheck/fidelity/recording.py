@@ -116,7 +116,7 @@ class _Recorder:
             except TypeError:
                 on = off = []
             if on == off:
-                conversation.extras = extras = {x: extras[x] for x in extras if x == "tools"}
+                conversation.drop_the_thinking_switch()
                 switch = None
         tools = {"tools": extras["tools"]} if "tools" in extras else {}
         ids = self._ids(messages, **tools, **switch or {})
