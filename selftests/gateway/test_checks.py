@@ -2,10 +2,12 @@
 
 import json
 import socket
+import time
 from urllib.parse import urlsplit
 
 import pytest
 
+from chatcheck.api_client import transport
 from chatcheck.gateway import cases, search, upstream
 from chatcheck.outcome import Outcome
 from selftests.gateway.proxy import CLIENT_KEY, UPSTREAM_KEY, Proxy, Refusal
@@ -19,7 +21,12 @@ ALL = []
 
 @pytest.fixture
 def port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    """A connection that we close first lingers, so no other test is given this port."""
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname()),
+    ):
+        listener.accept()[0].close()
         return listener.getsockname()[1]
 
 
@@ -148,8 +155,14 @@ def test_the_model_must_arrive_under_one_name(through, only):
     assert result.findings[0].cause.startswith("`model` arrives under another name than usual")
 
 
-def test_the_requests_of_other_checks_are_compared_too(through, only, tmp_path):
+def test_the_requests_of_other_checks_are_compared_too(through, only, tmp_path, monkeypatch):
+    def after_a_pause(*arguments, **options):  # as on a busy machine
+        time.sleep(0.1)
+        return adapter(*arguments, **options)
+
     only()
+    adapter = transport._Adapter
+    monkeypatch.setattr(transport, "_Adapter", after_a_pause)
     (own := tmp_path / "test_mine.py").write_text(
         "def test_mine(api_client):\n    api_client.chat('Hi', min_p=0.1, top_k=3)\n"
     )

@@ -152,6 +152,7 @@ class Transport:
         """
         adapter = self._pooled if pooled else _Adapter(self._context)
         deadline, response, began = Deadline(limits.seconds), None, time.perf_counter()
+        exchange.started = time.time()  # with `began`, so that adding `seconds` gives the end
         _deadline.set(deadline)
         try:
             response = adapter.send(
