@@ -42,6 +42,7 @@ def test_the_page_leads_with_what_matters_and_shows_text_as_text():
     command("eval", "a.json", "--html", "out.html", "--must-pass", "priority=P0", "--threshold", 0)
     shown = page("out.html")
     assert (shown.h1.text, shown.script) == ("Do not ship", None)
+    assert shown.select_one(".about code").text == "a.json"
     assert "P0" in shown.select_one(".worst tr").text
     assert 'refund({"why": "<script>' in shown.select_one(".turn.step").text
     assert shown.find("dt", string="not used").find_next("dd").text == "note"

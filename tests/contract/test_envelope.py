@@ -1,5 +1,6 @@
 import itertools
 
+from chatcheck.base.sequences import shared_start
 from chatcheck.invariants import clients, envelope
 from chatcheck.outcome import (
     expect,
@@ -40,11 +41,6 @@ def test_choices_are_numbered_from_zero(journal):
     holds(envelope.choices_are_numbered, journal.answers)
 
 
-def shared_start(texts):
-    columns = zip(*texts, strict=False)
-    return len(list(itertools.takewhile(lambda column: len(set(column)) == 1, columns)))
-
-
 @report("ogx-ai/ogx/issues/2315")
 def test_ids_are_unique(journal):
     """Each reply has an id of its own. Logs, billing and chat interfaces key on it."""
@@ -56,7 +52,7 @@ def test_ids_are_unique(journal):
     found = {"expected": "unique ids", "actual": ", ".join(ids[:6])}
     expect(len(set(ids)) > 1, "Every reply has the same id", *replies[:2], **found)
     # A clash among a thousand ids would take hundreds of requests to show.
-    varying = max(map(len, ids)) - shared_start(ids) - shared_start([each[::-1] for each in ids])
+    varying = max(map(len, ids)) - shared_start(*ids) - shared_start(*(each[::-1] for each in ids))
     rises = sum((len(a), a) < (len(b), b) for a, b in itertools.pairwise(ids))
     safe = len(set(ids)) == len(ids) and (varying > 4 or rises >= 0.8 * (len(ids) - 1))
     message = "Ids vary in too few characters, so they collide across requests"

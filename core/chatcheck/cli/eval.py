@@ -146,7 +146,7 @@ def evaluate(
             report.judge_usage = asked.usage.model_copy() if asked else None
             with finishing():
                 try:
-                    _save(report, json_path, html, junit, language)
+                    _save(report, file, json_path, html, junit, language)
                 finally:
                     with speaking(language):
                         _show(report, resumable=bool(checkpoints))
@@ -203,7 +203,12 @@ def _application(base_url: str | None) -> "Application":
 
 
 def _save(
-    report: EvalReport, json_path: Path | None, html: Path | None, junit: Path | None, language: str
+    report: EvalReport,
+    file: Path,
+    json_path: Path | None,
+    html: Path | None,
+    junit: Path | None,
+    language: str,
 ) -> None:
     if json_path:
         report.save(json_path)
@@ -215,7 +220,7 @@ def _save(
         from chatcheck.reports.pages import eval_page
 
         with speaking(language):
-            write_text(html, eval_page(report))
+            write_text(html, eval_page(report, file.name))
 
 
 def _rule_engine(paths: list[Path]) -> Rules:

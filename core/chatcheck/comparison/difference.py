@@ -2,8 +2,8 @@
 
 import re
 
+from chatcheck.base.sequences import shared_start
 from chatcheck.base.terminal import printable, shorten
-from chatcheck.fidelity.prompts import shared_start
 
 _WORD = re.compile(r"[A-Za-z0-9]+\s*|.\s*", re.DOTALL)
 _AGREEING = 3

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from chatcheck.base.language import stored
+from chatcheck.base.sequences import shared_start
 from chatcheck.comparison.cases import Pair
 from chatcheck.comparison.result import Likeness
 from chatcheck.fidelity.distance import LEAST_CONVERSATIONS, Spelling, Weighing
 from chatcheck.fidelity.fingerprint import Fingerprint, Sample
-from chatcheck.fidelity.prompts import shared_start
 
 DISTANCE_LIMIT = 0.05  # more than against the weights, since both sides have an engine's noise
 SHARED_TEXT_LIMIT = 0.5

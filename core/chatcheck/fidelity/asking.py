@@ -72,7 +72,7 @@ class Asker:
         """The sample with its prompt, the chat that gave it, and the request that showed that."""
         shown = self.view(self.body(request))
         switch = request.get("chat_template_kwargs")
-        if switch and shown and "_debug_render_only" in shown.exchange.request:
+        if switch and self.view.is_ollama:
             # Ollama passes nothing to a template, and has a switch of its own.
             is_off = switch == TEMPLATE_SWITCH_OFF["chat_template_kwargs"]
             request = request | ({"reasoning_effort": "none"} if is_off else {})

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from chatcheck.base.language import stored
+from chatcheck.base.sequences import shared_start
 from chatcheck.fidelity.fingerprint import Sample
 
 IDS, TEXT, COUNTS = stored("token ids"), stored("text"), stored("token counts")
@@ -82,11 +83,6 @@ def _is_dated(sample: Sample) -> bool:
     """Whether the template may have written a date. Without the text, nobody can say."""
     sent = json.dumps(sample.request, ensure_ascii=False)
     return not sample.rendered or any(each not in sent for each in _DATE.findall(sample.rendered))
-
-
-def shared_start(one: Sequence[Any], other: Sequence[Any]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _middles(one: Sequence[Any], other: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:

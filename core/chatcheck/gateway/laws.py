@@ -1,11 +1,11 @@
 """What the laws of both ways share."""
 
-import itertools
 import json
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from chatcheck.base.sequences import shared_start
 from chatcheck.exchange import SURFACES, Exchange
 from chatcheck.invariants.definition import Breach
 from chatcheck.outcome import Outcome
@@ -44,8 +44,7 @@ class Pair(NamedTuple):
     ) -> Breach:
         """`before` went into the gateway, and `after` came out of it."""
         shown = [x if isinstance(x, str) else spelled(x) for x in (before, after)]
-        alike = itertools.takewhile(lambda both: both[0] == both[1], zip(*shown, strict=False))
-        start = max(0, len(list(alike)) - _SHOWN // 2)
+        start = max(0, shared_start(*shown) - _SHOWN // 2)
         values = [
             value if len(text) <= _SHOWN else ("…" if start else "") + text[start:][:_SHOWN]
             for value, text in zip((before, after), shown, strict=True)

@@ -32,6 +32,10 @@ class PromptViewer:
         ways = [self._llama_cpp, self._vllm_or_sglang, self._ollama]
         self._ways = ways if client.settings.surface == "chat" else []
 
+    @property
+    def is_ollama(self) -> bool:
+        return self._ways == [self._ollama]
+
     def __call__(self, body: Body) -> Shown | None:
         """`body` is a whole chat request. None if the server shows no prompt, or refuses this."""
         body = {name: value for name, value in body.items() if not name.startswith("stream")}

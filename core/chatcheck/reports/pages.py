@@ -55,7 +55,7 @@ def comparison_page(found: Comparison, lineup: Lineup | None = None) -> str:
     return _render("comparison.html.jinja", command="compare", **values)
 
 
-def eval_page(report: EvalReport, file: str = "") -> str:
+def eval_page(report: EvalReport, file: str) -> str:
     tone = _TONES[report.exit_status]
     return _render("eval.html.jinja", command="eval", tone=tone, report=report, file=file)
 
