@@ -26,7 +26,7 @@ sys.path.insert(0, str(ROOT / "scripts"))
 import server_downloads as downloads  # noqa: E402
 from deployments import DEPLOYMENTS  # noqa: E402
 from real_servers import DEFAULT_CACHE as CACHE  # noqa: E402
-from real_servers import Server  # noqa: E402
+from server_process import Server  # noqa: E402
 
 
 def recorded() -> Path:

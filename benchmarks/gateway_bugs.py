@@ -27,6 +27,7 @@ from chatcheck.gateway.upstream import Upstream
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
 
 import real_servers
+from server_process import Server
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -48,7 +49,7 @@ class Bug(BaseModel, extra="forbid"):
     first_run: str = ""
 
 
-def is_proved(bug: Bug, server: real_servers.Server, log: Path) -> bool:
+def is_proved(bug: Bug, server: Server, log: Path) -> bool:
     upstream = Upstream("127.0.0.1", server.upstream, None)
     try:
         with upstream.following(bug.say):
@@ -70,7 +71,7 @@ def is_proved(bug: Bug, server: real_servers.Server, log: Path) -> bool:
     )
 
 
-def causes(server: real_servers.Server, surface: str, path: Path) -> list[str]:
+def causes(server: Server, surface: str, path: Path) -> list[str]:
     """Those of a run's findings, each after its outcome."""
     command = [sys.executable, "-m", "pytest", "-m", "gateway", f"--chat-surface={surface}"]
     command.append(f"--chat-json={path}")

@@ -8,10 +8,12 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import llama_cpp_servers
+import ollama_servers
 import real_servers
 import server_downloads as downloads
-from real_servers import CONTEXT_TOKENS, Server
 from real_servers import DEFAULT_CACHE as CACHE
+from server_process import CONTEXT_TOKENS, MODEL, Server
 
 _SYSTEM = "You are a helpful AI assistant named SmolLM, trained by Hugging Face"
 _GO_TEMPLATE = (
@@ -76,7 +78,7 @@ def _llama_cpp(
         own += ["--lora-scaled", f"{_adapter()}:{scale}"] if scale else []
         with (
             _template_flag("--chat-template-file", edit) as template,
-            real_servers.llama_server(CACHE, own + template, fast=True) as server,
+            llama_cpp_servers.with_flags(CACHE, own + template, fast=True) as server,
         ):
             yield server
 
@@ -89,7 +91,7 @@ def _ollama(
     def start() -> AbstractContextManager[Server]:
         source = _gguf(weights, kind) if kind else _folder(weights)
         recipe = "\n".join([f"FROM {source}", "PARAMETER num_thread 1", *lines])
-        return real_servers.ollama_with(CACHE, {real_servers.MODEL: recipe})
+        return ollama_servers.with_recipes(CACHE, {MODEL: recipe})
 
     return Deployment(f"Ollama, {name}", start, blame)
 
@@ -98,7 +100,7 @@ def _vllm(
     name: str,
     blame: str,
     *flags: str,
-    model: str = real_servers.MODEL,
+    model: str = MODEL,
     end: str = "",
     edit: tuple[str, str] | None = None,
 ) -> Deployment:

@@ -1,6 +1,8 @@
 """Starting a server's process on 127.0.0.1, and stopping it again."""
 
+import json
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -8,14 +10,48 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from chatcheck.base.errors import ChatcheckError
 
 HOST = "127.0.0.1"
+MODEL = "smollm2"
+CONTEXT_TOKENS = 2048
 START_SECONDS = 300
 _SUMMARY_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+    pid: int
+    model: str = MODEL
+    api_key: str | None = None
+    embedding_model: str = ""
+    upstream: int = 0
+    headers: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def url(self) -> str:
+        return f"http://{HOST}:{self.port}/v1"
+
+    def variables(self) -> dict[str, str]:
+        optional = {"API_KEY": self.api_key, "API_EMBEDDING_MODEL": self.embedding_model}
+        optional["PYTEST_ADDOPTS"] = f"--chat-upstream={self.upstream}" if self.upstream else ""
+        optional["API_HEADERS"] = json.dumps(self.headers) if self.headers else ""
+        given = {name: value for name, value in optional.items() if value}
+        return {"API_BASE_URL": self.url, "API_MODEL": self.model, **given}
+
+    def environment(self) -> dict[str, str]:
+        """This process's environment, pointed at the server."""
+        for_another = ("API_KEY", "API_EMBEDDING_MODEL")
+        return {k: v for k, v in os.environ.items() if k not in for_another} | self.variables()
+
+
+def new_key() -> str:
+    return f"sk-{secrets.token_hex(16)}"
 
 
 def free_port(wanted: int) -> int:
