@@ -42,6 +42,7 @@ _PLACEHOLDER_KEY = re.compile(
     re.IGNORECASE,
 )
 _CONFIG = "config/settings.yaml"
+_CUT_BY_A_COMMENT = re.compile(r"""[^=]*=[ \t]*+(?!["']).*\s#""")
 _HEADER_NAME = r"^[A-Za-z0-9_.-]+$"
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
@@ -287,10 +288,20 @@ def _from_dotenv() -> dict[str, str | None]:
     if not path.is_file():
         return {}
     text = read_text(path)
-    # A line that is passed over could leave API_BASE_URL unset, and test the wrong endpoint.
+    values = {name.upper(): each for name, each in dotenv_values(stream=io.StringIO(text)).items()}
     for entry in parse_stream(io.StringIO(text)):
-        if entry.error or not re.fullmatch(r"[\w.-]*", entry.key or ""):
-            written, line = entry.original  # with the blank lines before it
-            line += written.count("\n") - written.lstrip().count("\n")
-            raise ChatcheckError(f".env: line {line} should be NAME=value")
-    return {name.upper(): value for name, value in dotenv_values(stream=io.StringIO(text)).items()}
+        written, line = entry.original  # with the blank lines before it
+        line += written.count("\n") - written.lstrip().count("\n")
+        # A line that is passed over could leave API_BASE_URL unset, and test the wrong endpoint.
+        name = r"[A-Z\d_]*" if entry.value is None else r"[\w.-]+"
+        if entry.error or not re.fullmatch(name, entry.key or ""):
+            raise ChatcheckError(
+                f".env: line {line} should be NAME=value. Put quotes around a text of several lines"
+            )
+        if (entry.key or "").upper() == "SYSTEM_PROMPT":
+            if _CUT_BY_A_COMMENT.match(written):
+                raise ChatcheckError(
+                    f".env: line {line} would lose the text after #. Put quotes around the prompt"
+                )
+            values["SYSTEM_PROMPT"] = entry.value  # in a prompt, ${name} is text
+    return values

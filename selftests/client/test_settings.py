@@ -44,6 +44,28 @@ def test_a_dotenv_line_in_another_syntax_is_not_passed_over(line):
 
 
 @pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("Order #1 is free.", "line 1 would lose the text after"),
+        ("你是客服\n请用中文回答", "line 2 .* several lines"),
+        ("Be brief.\nThanks.", "line 2 .* several lines"),
+    ],
+)
+def test_a_prompt_in_dotenv_is_not_cut_in_silence(written, said):
+    Path(".env").write_text(f"SYSTEM_PROMPT={written}\n", "utf-8")
+    with pytest.raises(ChatcheckError, match=said):
+        load_settings()
+    Path(".env").write_text(f'SYSTEM_PROMPT="{written}" # ours\nTEMPERATURE=0 # cold', "utf-8")
+    assert load_settings().system_prompt == written
+
+
+def test_a_prompt_in_dotenv_keeps_what_looks_like_a_variable():
+    Path(".env").write_text("NAME=qwen\nAPI_MODEL=${NAME}\nSYSTEM_PROMPT=Greet ${customer}.")
+    settings = load_settings()
+    assert (settings.api_model, settings.system_prompt) == ("qwen", "Greet ${customer}.")
+
+
+@pytest.mark.parametrize(
     ("name", "value"),
     [
         ("REQUEST_TIMEOUT", "soon"),
