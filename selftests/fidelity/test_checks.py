@@ -67,7 +67,17 @@ def test_a_sound_server_passes_on_another_day_and_says_how(shows, way):
     status, result, output = check(Toy(shows, header=LATER, noise=0.03))
     assert (status, findings(result)) == (0, {})
     assert f"11 of 11 prompts are as recorded, by their {way}." in output
-    assert "The weights lie at a distance of 0.00" in output
+    decision = output.partition("can we ship?")[2]
+    assert "The weights lie at a distance of 0.00" in decision
+    assert "The server runs the model of the fingerprint." in decision
+
+
+@pytest.mark.parametrize("lack", [{"logprobs": False}, {"zeroes_logprobs": True}])
+def test_without_true_logprobs_the_texts_are_compared_and_the_run_says_so(lack):
+    record(Toy())
+    status, result, output = check(Toy(**lack))
+    assert (status, findings(result)) == (0, {})
+    assert "Without true logprobs, only the texts of the replies were compared." in output
 
 
 def sorted_tool(tool):

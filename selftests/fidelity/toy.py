@@ -32,6 +32,7 @@ class Toy:
     temperature: float = 0.6
     states_defaults: bool = True
     logprobs: bool = True
+    zeroes_logprobs: bool = False
     stops_at_the_end: bool = True
     stop_word: str = ""
     refuses_tools: bool = False
@@ -125,4 +126,7 @@ class Toy:
 
     def entry(self, token, top):
         hidden = token == END and self.shows == "llama.cpp"
-        return {"token": "" if hidden else token, "logprob": top[token]}
+        return {
+            "token": "" if hidden else token,
+            "logprob": 0 if self.zeroes_logprobs else top[token],
+        }

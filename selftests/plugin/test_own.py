@@ -1,9 +1,11 @@
 """The user's own tests and data: where they run, and what stays private."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 
 from chatcheck.comparison.checks import compare_suites
 from chatcheck.comparison.compare import compare
@@ -12,6 +14,7 @@ from chatcheck.comparison.runs import StoredRun
 from chatcheck.reports import changes, pages
 from chatcheck.settings import digest_of
 from selftests.mutation.harness import ROOT, node, run_against
+from selftests.stub import said
 
 MINE = "def test_mine(api_client):\n    assert {!r} in api_client.ask('A tulip').text\n"
 
@@ -73,3 +76,74 @@ def test_a_prompt_and_its_digest_are_one_setting():
 
     assert compare(run("Be brief."), run(digest_of("Be brief."))).settings == []
     assert compare(run("Be brief."), run(digest_of("Be kind."))).settings != []
+
+
+def test_own_selects_a_saved_request_and_not_the_shipped_example(serve, python):
+    def run():
+        ended = python("-m", "chatcheck", "run", "-m", "own", "-k", "saved_request", "-v")
+        return ended.returncode, ended.stdout
+
+    serve()
+    assert run()[0] == pytest.ExitCode.NO_TESTS_COLLECTED
+    write("test_data/requests/mine.json", (ROOT / "test_data/requests/example.json").read_text())
+    status, output = run()
+    assert (status, "[mine]" in output, "[example]" in output) == (0, True, False)
+
+
+@pytest.fixture
+def run_dataset(python, start_stub):
+    def answer(request):
+        return said("Perhaps 7 or 8." if b"vague" in request.body else "It is 8.")
+
+    def run(rows, *options):
+        write("test_data/datasets/mine.csv", f"id,priority,question,answer\n{rows}")
+        where = f"--chat-url={start_stub(answer).url}", "--chat-model=m", "--chat-json=r.json"
+        ended = python("-m", "chatcheck", "run", "-m", "own", *where, *options)
+        return ended.returncode, ended.stdout
+
+    return run
+
+
+UNCLEAR = "vague,P0,A vague sum?,7\nplain,P1,A plain sum?,8"
+
+
+def test_an_unclear_answer_ends_in_what_would_decide_it(run_dataset):
+    status, output = run_dataset(UNCLEAR)
+    assert status == 2
+    assert "Can't tell: Unclear answers: vague. Decide them with `chatcheck review`" in output
+    [check] = json.loads(Path("r.json").read_bytes())["checks"]
+    assert "vague" in check["proof"][0]["request"]
+
+
+@pytest.mark.parametrize("rows", [UNCLEAR, "wrong,P0,A sum?,7", "a,,A sum?,7"])
+def test_a_dataset_s_finding_is_all_in_chinese(run_dataset, rows):
+    write(".env", "CHATCHECK_LANG=zh")
+    output = run_dataset(rows, "--html=r.html")[1].partition("= chatcheck =")[2]
+    english = [
+        "Gate",
+        "must pass",
+        "Unclear",
+        "Decide",
+        "interval",
+        "  input",
+        "  why",
+        "answers 8",
+    ]
+    page = BeautifulSoup(Path("r.html").read_bytes(), "html.parser").select_one(".entry").text
+    assert "输入" in output
+    assert [words for words in english if words in output + page] == []
+
+
+def test_a_lost_case_is_named_in_the_decision_though_its_dataset_failed_before(serve, python):
+    def run(output, *options):
+        vital = {"id": "vital", "priority": "P0", "input": "?", "reference": "7", "output": output}
+        weak = vital | {"id": "weak", "output": "8"}
+        write("test_data/datasets/mine.json", json.dumps([vital, weak]))
+        return python("-m", "chatcheck", "run", "-m", "own", *options)
+
+    serve()
+    run("7", "--chat-json=old.json")
+    ended = run("9", "--chat-baseline=old.json", "--chat-fail-on=new")
+    assert ended.returncode == 1
+    assert re.search(r"Do not ship: Since the baseline: .* Lost cases: \S*\W*vital", ended.stdout)
+    assert "fail_on" not in ended.stdout

@@ -28,7 +28,7 @@ DEMO_BANNER = stored(
 )
 _DEMO_KEY = "sk-chatcheck-embedded-endpoint"
 _QUICK_SECONDS = 3.5
-_CA_ADVICE = "Set API_CA_FILE to its CA. If it is set, mend that fault of the certificate"
+_CA_ADVICE = "Set API_CA_FILE to its CA. If it is set, fix that fault of the certificate"
 _CONTEXT_FIELDS = (
     *("max_model_len", "context_length", "context_window", "max_context_length"),
     "max_input_tokens",

@@ -61,7 +61,7 @@ def _problems(old: StoredRun, new: StoredRun, found: Comparison) -> list[str]:
 def _settings(run: StoredRun) -> dict[str, Any]:
     result = run.result
     if isinstance(result, SuiteResult):
-        own = result.selection.model_dump(exclude={"deselected"})
+        own = result.selection.model_dump(exclude={"deselected", "fail_on"})
     elif isinstance(result, EvalReport):
         own = {
             "dataset": f"{result.dataset.name}, version {result.dataset.version}",

@@ -5,7 +5,7 @@ from chatcheck.base.terminal import padded, printable, shorten
 from chatcheck.evaluation.report import OPEN, CaseResult, EvalReport, GroupGate, GroupRate, Sample
 from chatcheck.exchange import Spent
 
-SHOWN_FAILURES = 20
+SHOWN_FAILURES, IN_A_FINDING = 20, 10
 SHOWN_GROUPS = 30
 _SHOWN_STEPS = 20
 _SHOWN_SAMPLES = 3
@@ -41,10 +41,11 @@ def verdict(report: EvalReport) -> str:
         )
         met = (f"{each.group} {demand(each)}" for each in report.gates)
         return printable(_("; ").join([passed, *met]))
+    undecided, failed = stored("Gate UNDECIDED: {why}"), stored("Gate FAILED: {why}")
     problems = _("; ").join(map(translated, report.problems))
-    if report.exit_status == 2:
-        return printable(_("Gate UNDECIDED: {problems}", problems=problems))
-    return printable(_("Gate FAILED: {problems}", problems=problems))
+    return printable(
+        translated(undecided if report.exit_status == 2 else failed).format(why=problems)
+    )
 
 
 def remedies(report: EvalReport) -> list[str]:
@@ -52,16 +53,16 @@ def remedies(report: EvalReport) -> list[str]:
     lines = []
     for outcome in OPEN if report.undecided else ():
         ids = [c.id for c in report.cases if any(a.outcome == outcome for a in c.answers)]
-        names = translated(named(ids))
+        names = named(ids)
         if ids and outcome == "unclear":
-            lines += [_("Unclear answers: {names}.", names=names), how_to_clear_up()]
+            lines += [stored("Unclear answers: {names}.", names=names), how_to_clear_up()]
         elif ids:
-            lines.append(_("Errors: {names}. Mend their cause, and run again.", names=names))
-    return list(map(printable, lines))
+            lines.append(stored("Errors: {names}. Fix their cause, and run again.", names=names))
+    return [printable(translated(line)) for line in lines]
 
 
 def how_to_clear_up() -> str:
-    return _(
+    return stored(
         "Decide them with `chatcheck review`, and run again. New answers need new decisions, so"
         " for a lasting fix set JUDGE_BASE_URL, or give those cases a `must_contain`."
     )
@@ -133,10 +134,14 @@ def part_of(part: int, whole: int) -> str:
 def parts_of(case: CaseResult) -> list[tuple[str, str]]:
     parts = [(_("input"), case.input), (_("reference"), case.reference)]
     parts += [(step["role"], step["content"]) for step in case.steps[:_SHOWN_STEPS]]
-    parts += [(_("answer"), case.output), *((_("why"), reason) for reason in case.reasons)]
+    parts += [(_("answer"), case.output), *_why(case.reasons)]
     for other in other_misses(case)[:_SHOWN_SAMPLES]:
-        parts += [(_("also"), other.output), *((_("why"), reason) for reason in other.reasons)]
+        parts += [(_("also"), other.output), *_why(other.reasons)]
     return [(label, text) for label, text in parts if text]
+
+
+def _why(reasons: list[str]) -> list[tuple[str, str]]:
+    return [(_("why"), translated(reason)) for reason in reasons]
 
 
 def other_misses(case: CaseResult) -> list[Sample]:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from math import exp
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -28,6 +29,7 @@ from chatcheck.probing.shown import Post, PromptViewer
 _STEERING = (*SAMPLING, "repeat_penalty", "presence_penalty", "frequency_penalty", "logit_bias")
 _GREEDY, LOGPROBS = {"temperature": 0}, {"logprobs": True, "top_logprobs": LIKELIEST}
 _MASKED_LOGPROB = -50  # -9999 and the like stand for "not considered"
+_ALL_CHANCES = 1.05  # with room for rounding
 _LONGEST_TOKEN, _LONGEST_TEXT = 200, 4000
 
 
@@ -167,6 +169,8 @@ def _steps(reply: Exchange) -> Iterator[Step]:
             if each.weight is not None:
                 top.setdefault(each.text, each.weight)
         if not top or sum(each.weight is not None for each in rivals) < 2:
+            return
+        if sum(map(exp, top.values())) > _ALL_CHANCES:
             return
         # llama.cpp's own spelling is the text that it released at this step.
         chosen = next((x for x in rivals if x.id is not None and x.id == position.id), position)

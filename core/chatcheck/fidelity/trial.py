@@ -8,7 +8,7 @@ from chatcheck.base.terminal import one_line
 from chatcheck.exchange import Exchange
 from chatcheck.fidelity import prompts
 from chatcheck.fidelity.asking import Asker
-from chatcheck.fidelity.distance import Spelling, Weighing
+from chatcheck.fidelity.distance import LEAST_CONVERSATIONS, Spelling, Weighing
 from chatcheck.fidelity.fingerprint import Fingerprint, Sample
 
 
@@ -88,4 +88,6 @@ class Trial:
                 }
                 for name, places in self.weighing.conversations
             ]
+        else:
+            found["by_texts"] = len(self.agreeing) >= LEAST_CONVERSATIONS
         return found

@@ -186,7 +186,7 @@ def are_parsed_when_cut(reply: Exchange) -> Problems:
         yield f"A call cut short by the cap is left as markup {mode(reply)}", found
 
 
-@invariant("a call", _chooses("required", "named"))
+@invariant("a call, to the named tool if one is named", _chooses("required", "named"))
 def can_be_forced(reply: Exchange) -> Problems:
     if reply.choice.message.refusal:
         return

@@ -15,7 +15,7 @@ from chatcheck.evaluation import Dataset, EvalReport, EvalRunner, summary
 from chatcheck.evaluation.case import text_in
 from chatcheck.evaluation.runner import DEFAULT_CONCURRENCY, DEFAULT_THRESHOLD
 from chatcheck.exchange import Exchange
-from chatcheck.outcome import Outcome, fail, require, skip, warn
+from chatcheck.outcome import Conclusion, Outcome, fail, require, skip, warn
 from chatcheck.plugin.budget import USED_UP, allowance_of, note_cut
 from chatcheck.plugin.collection import CHECK
 from chatcheck.plugin.options import DEFAULT_JOBS
@@ -24,7 +24,6 @@ from chatcheck.scenarios import Application, Scenario, ScenarioResult, run_scena
 from chatcheck.scenarios.playing import needs_judge
 from chatcheck.validators.judging import judge_warning
 
-_LISTED_FAILURES = 10
 _OTHER_MISSES = "other samples that did not pass"
 
 
@@ -69,16 +68,17 @@ def _conclude(report: EvalReport, item: pytest.Item) -> NoReturn:
     """End a check whose gate did not pass. The known list may decide it, or open it."""
     at_worst = _cause([gate.group for gate in report.gates if not gate.met])
     at_best = _cause([gate.group for gate in report.gates if gate.lost])
-    listed = summary.failure_lines(report, _LISTED_FAILURES)
+    listed = summary.failure_lines(report, summary.IN_A_FINDING)
+    proof = _proof(report, notes_of(item).exchanges)
     is_known = not report.outage and _is_known(item, at_worst, at_best=False)
     if not is_known and (report.undecided or _is_known(item, at_best, at_best=True)):
         beyond = "What failed is known, and the cases without a verdict decide whether it got worse"
         why = summary.verdict(report) if report.undecided else beyond
         remedies = summary.remedies(report.model_copy(update={"undecided": True}))
-        raise ChatcheckError("\n".join([why, *remedies, *listed]))
+        raise Conclusion(Outcome.ERROR, "\n".join([why, *remedies, *listed]), tuple(proof))
     fail(
         "\n".join([at_worst if is_known else at_best, *listed]),
-        *_proof(report, notes_of(item).exchanges),
+        *proof,
         expected=f"a pass rate of at least {summary.percent(report.threshold)}",
         actual=summary.verdict(report) if report.gates else summary.rate_with_interval(report),
     )

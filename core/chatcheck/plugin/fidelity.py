@@ -1,6 +1,5 @@
 """`--chat-fingerprint`: the checks that hold an endpoint to the model that was trained."""
 
-from collections.abc import Generator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +7,6 @@ import pytest
 
 from chatcheck.api_client.transport import Limits
 from chatcheck.base.errors import ChatcheckError
-from chatcheck.base.language import speaking
 from chatcheck.base.terminal import printable
 from chatcheck.exchange import Exchange
 from chatcheck.fidelity.fingerprint import Fingerprint
@@ -54,17 +52,6 @@ def pytest_chatcheck_finish(run: Run) -> None:
     required = run.result.selection.required
     if WEIGHTS not in required and any(check.feature == WEIGHTS for check in run.result.checks):
         required.append(WEIGHTS)
-
-
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_terminal_summary(terminalreporter: Any) -> Generator[None, None, None]:
-    yield
-    run = current_run(terminalreporter.config)
-    for figures in filter(None, (check.details.get("fidelity") for check in run.result.checks)):
-        from chatcheck.reports.fidelity import sentence
-
-        with speaking(run.language):
-            terminalreporter.write_line(sentence(figures))
 
 
 @pytest.fixture

@@ -62,9 +62,9 @@ def saved_request_params() -> list[Any]:
         try:
             request = saved.SavedRequest.load(path)
         except ChatcheckError as error:
-            params.append(pytest.param(error, id=path.stem))
+            params.append(pytest.param(error, id=path.stem, marks=_own(path)))
         else:
-            marks = pytest.mark.surface(request.surface)
+            marks = [pytest.mark.surface(request.surface), *_own(path)]
             params.append(pytest.param(request, id=path.stem, marks=marks))
     return params
 

@@ -64,7 +64,7 @@ def sections(found: Comparison) -> list[Section]:
     every = [
         Section(_("Lost cases"), found.lost),
         Section(_("Newly failing"), others),
-        Section(_("No longer exercised"), found.no_longer_exercised),
+        Section(_("No longer tested"), found.no_longer_exercised),
         Section(_("Fixed"), found.fixed),
         Section(_("Other changes"), found.other_changes),
         Section(_("Will my client work?"), _moved(found.clients)),

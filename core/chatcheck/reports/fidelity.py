@@ -27,6 +27,8 @@ def sentence(figures: Figures) -> str:
         )
         low, high = figures["interval"]
         parts.append(text.format(low=low, high=high, sound=SOUND, four=FOUR_BITS, **figures))
+    if figures.get("by_texts"):
+        parts.append(_("Without true logprobs, only the texts of the replies were compared."))
     return sentences(parts)
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from chatcheck.api_client.routes import MISSING
 from chatcheck.base.language import _, ngettext, sentences, translated
+from chatcheck.base.terminal import shorten
 from chatcheck.comparison.details import evaluation_of
 from chatcheck.comparison.result import Comparison
+from chatcheck.evaluation import summary
 from chatcheck.outcome import Outcome
 from chatcheck.reports.changes import headline
 from chatcheck.results import SEVERITIES, SUBJECTS, Cause, CheckResult, SuiteResult
@@ -34,18 +36,16 @@ def can_we_ship(result: SuiteResult, found: Comparison | None) -> Answer:
     counts, compared = result.counts(), found.exit_status if found else 0
     stopped = translated(result.stopped)
     if result.exit_status == 1 or compared == 1:
-        reasons = [_failures(result), _spared(result), *unmet(result)]
-        reasons += [_since(headline(found).lower())] if found and compared else []
-        return Answer("fail", _("Do not ship"), sentences([*reasons, stopped]))
+        reasons = [_failures(result), *unmet(result)]
+        reasons += [_since(headline(found).lower()), _lost(found)] if found and compared else []
+        return Answer("fail", _("Do not ship"), sentences([*reasons, _spared(result), stopped]))
     if result.exit_status or compared:
         reasons = [stopped, *unmet(result)]
         if cut := sum(check.is_undecided for check in result.checks):
             reasons.append(
                 sentences([_("A budget cut {checks}.", checks=_checks(cut)), to_decide(result)])
             )
-        if errors := counts[Outcome.ERROR]:
-            said = _("{checks} could not run.", checks=_checks(errors))
-            reasons.append(sentences([said, _("To get a verdict, mend that and run again.")]))
+        reasons.append(_errors(result))
         reasons += [_since(translated(found.problems[0]))] if found and compared else []
         reason = next(filter(None, reasons), _("Nothing was judged."))
         return Answer("error", _("Can't tell"), reason)
@@ -57,6 +57,8 @@ def can_we_ship(result: SuiteResult, found: Comparison | None) -> Answer:
     if demo:
         reason = sentences([demo, _("Set API_BASE_URL to test yours.")])
         return Answer("skipped", _("Only a demo"), reason)
+    if any("fidelity" in x.details and x.outcome is Outcome.PASS for x in result.checks):
+        reasons.append(_("The server runs the model of the fingerprint."))
     if noted := counts[Outcome.WARN] + counts[Outcome.KNOWN]:
         reasons.append(_("{checks} gave a warning or a known failure.", checks=_checks(noted)))
     if any(x.outcome in (Outcome.KNOWN, Outcome.FAIL) and evaluation_of(x) for x in result.checks):
@@ -79,6 +81,20 @@ def _failures(result: SuiteResult) -> str:
         causes,
         checks=_checks(failed),
     )
+
+
+def _errors(result: SuiteResult) -> str:
+    errors = [check for check in result.checks if check.outcome is Outcome.ERROR]
+    remedies = [summary.remedies(report) for report in map(evaluation_of, errors) if report]
+    if others := len(errors) - sum(map(bool, remedies)):
+        said = _("{checks} could not run.", checks=_checks(others))
+        return sentences([said, _("To get a verdict, fix that and run again.")])
+    return sentences(dict.fromkeys(line for lines in remedies for line in lines))
+
+
+def _lost(found: Comparison) -> str:
+    names = [shorten(change.name, 100) for change in found.lost if change.regression]
+    return _("Lost cases: {names}.", names=translated(summary.named(names))) if names else ""
 
 
 def _spared(result: SuiteResult) -> str:
@@ -117,6 +133,14 @@ def gist(check: CheckResult) -> str:
     )
 
 
+def what_happened(check: CheckResult) -> str:
+    """Its message. A dataset's cases are written anew, since their texts must not be translated."""
+    said, cases = check.message, list[str]()
+    if (report := evaluation_of(check)) and not report.passed:
+        said, cases = said.partition("\n\n")[0], summary.failure_lines(report, summary.IN_A_FINDING)
+    return "\n".join([*map(translated, said.split("\n")), *cases])
+
+
 def reach(cause: Cause) -> str:
     """A sentence on how much a cause explains, to stand above its effects."""
     blocked = sum(each.outcome is Outcome.INCONCLUSIVE for each in cause.effects)
@@ -130,7 +154,7 @@ def reach(cause: Cause) -> str:
             )
         )
     if blocked:
-        said.append(_("It keeps {checks} from a verdict.", checks=_checks(blocked)))
+        said.append(_("It blocks {checks}.", checks=_checks(blocked)))
     return sentences(said)
 
 

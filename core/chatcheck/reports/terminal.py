@@ -5,6 +5,7 @@ from chatcheck.base.language import _, sentences, translated
 from chatcheck.base.terminal import cells_wide, one_line, padded, printable
 from chatcheck.comparison.result import Comparison
 from chatcheck.outcome import Outcome
+from chatcheck.reports import fidelity
 from chatcheck.reports.overview import (
     can_we_ship,
     gist,
@@ -14,6 +15,7 @@ from chatcheck.reports.overview import (
     tally,
     to_decide,
     unmet,
+    what_happened,
 )
 from chatcheck.results import PASS_FIRST, SUBJECTS, Cause, CheckResult, SuiteResult
 from chatcheck.results.suite import MAIN_USES
@@ -60,6 +62,9 @@ def decision(result: SuiteResult, found: Comparison | None) -> list[str]:
     answer = can_we_ship(result, found)
     lines = [_("{verdict}: {note}", verdict=answer.words, note=answer.reason)]
     lines += [each for each in map(translated, result.endpoint.upstream) if each not in lines[0]]
+    lines += [
+        fidelity.sentence(x.details["fidelity"]) for x in result.checks if "fidelity" in x.details
+    ]
     if counted := tally(result):
         lines.append(_("Findings, by cause: {tally}.", tally=counted))
     failing = [cause for cause in result.causes() if result.fails_on(cause.check)]
@@ -115,7 +120,7 @@ def describe_finding(check: CheckResult, *, brief: bool = False) -> str:
         rows += [(_("reproduce"), check.script if is_short or not brief else where)]
     indent = "\n" + " " * 13
     labelled = [_label(label, 13) + text.replace("\n", indent) for label, text in rows if text]
-    return "\n".join([*map(translated, check.message.split("\n")), *labelled])
+    return "\n".join([what_happened(check), *labelled])
 
 
 def _label(text: str, width: int) -> str:
