@@ -48,6 +48,15 @@ def test_sigterm_is_like_ctrl_c(python, moment, status, checks):
     assert "</html>" in Path("r.html").read_text("utf-8")
 
 
+def test_ctrl_c_in_a_deep_check_keeps_what_came_before(python):
+    Path("test_it.py").write_text(
+        "def test_a(): 0\ndef test_b(deep_budget): raise KeyboardInterrupt"
+    )
+    ended = python("-m", "pytest", "--chat-demo", *REPORTS)
+    assert (ended.returncode, "Traceback" in ended.stdout) == (2, False)
+    assert len(json.loads(Path("r.json").read_text())["checks"]) == 1
+
+
 @posix
 @pytest.mark.parametrize("program", [["pytest"], ["chatcheck", "run"]])
 def test_a_closed_pipe_changes_nothing(program):

@@ -9,7 +9,7 @@ from chatcheck.base.errors import ChatcheckError
 from chatcheck.base.redaction import scrub_data
 from chatcheck.base.terminal import shorten
 from chatcheck.comparison.difference import excerpts
-from chatcheck.exchange import SURFACES
+from chatcheck.exchange import SURFACES, Exchange
 from chatcheck.outcome import Conclusion, Outcome, judged, require
 from chatcheck.plugin.collection import CHECK
 from chatcheck.plugin.evidence import weigh
@@ -34,12 +34,16 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
     # Audits read the whole run's exchanges, and deep checks share one budget.
     marked = item.get_closest_marker("audit") or item.get_closest_marker("deep")
     exclusive = marked or "alone" in getattr(item, "fixturenames", ())
-    run.client.observers.append(lambda exchange: notes_of(item).exchanges.append(exchange))
+
+    def note(exchange: Exchange) -> None:
+        notes_of(item).exchanges.append(exchange)
+
+    run.client.observers.append(note)
     try:
         with run.store.turn(alone=bool(exclusive)):
             return (yield)
     finally:
-        run.client.observers.pop()
+        run.client.observers.remove(note)  # after Ctrl-C, a fixture's is still there
         item.stash[NOTES] = Notes()
 
 
