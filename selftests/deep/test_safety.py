@@ -9,11 +9,14 @@ from chatcheck import probing
 from chatcheck.deep import budget
 from chatcheck.deep.audited_laws import AUDITED
 from chatcheck.exchange import SURFACES
-from chatcheck.invariants import Invariant
+from chatcheck.invariants import Invariant, shrinking
 from chatcheck.monitoring.rounds import _selection
+from chatcheck.outcome import inconclusive
 from chatcheck.reference import running
 from selftests.mutation.harness import KEY, SERVER_LAYERS, node, run_against, run_suite
 from selftests.outage import CutOff
+
+LOOP = "agent_loop_keeps_every_law"
 
 
 def tokens_of(result):
@@ -53,10 +56,30 @@ def test_no_request_outlasts_the_user_s_time():
     assert all("DEEP_TIME_BUDGET ended it" in line for line in result.cuts)
 
 
-def test_the_search_is_decided_without_its_mixes(monkeypatch):
-    monkeypatch.setattr(budget, "_BONUS_TOKENS", 0)
+@pytest.mark.parametrize("limit", ["_BONUS_TOKENS", "_TOO_SLOW_FOR_A_BONUS"])
+def test_the_search_is_decided_without_its_mixes(monkeypatch, limit):
+    monkeypatch.setattr(budget, limit, 0)
     result = run_against([], [node("generated_requests_are_answered")])
     assert (result.exit_status, result.checks[0].details["reached"][-1][:5]) == (0, "0 of ")
+
+
+def test_a_finding_does_not_wait_for_slow_shrinking(monkeypatch):
+    def run():
+        return run_against(["answer-in-reasoning:after-a-result"], [node(LOOP)])
+
+    shrunk = run()
+    monkeypatch.setattr(shrinking, "_MOST_SECONDS", 0)
+    whole = run()
+    assert whole.checks[0].cause == shrunk.checks[0].cause != ""
+    assert whole.usage.requests < shrunk.usage.requests
+
+
+def test_a_finding_counts_if_the_budget_ends_while_it_is_shrunk(monkeypatch):
+    def use_up(*_):
+        inconclusive("Not finished: DEEP_TIME_BUDGET is used up")
+
+    monkeypatch.setattr(shrinking, "minimal", use_up)
+    assert run_against(["answer-in-reasoning:after-a-result"], [node(LOOP)]).exit_status == 1
 
 
 def test_what_has_crashed_servers_needs_chat_risky():

@@ -24,7 +24,7 @@ from chatcheck.deep.losses import losses
 from chatcheck.deep.variations import tool
 from chatcheck.exchange import Exchange
 from chatcheck.invariants.definition import Breach, Kind
-from chatcheck.invariants.shrinking import shrink
+from chatcheck.invariants.shrinking import for_a_while, shrink
 from chatcheck.outcome import Outcome
 from chatcheck.probing import no_call, prompts, report, server_checks
 
@@ -34,6 +34,7 @@ TURNS = 6
 SEARCHED_LENGTH = 5  # the task and two rounds; each search for losses costs several requests
 NEEDED_LOOPS = 4  # in which every two choices meet
 SHRINKING_TRIES = 20
+THINKING = "thinking on"
 TOOLS = [
     tool("list_files"),
     tool(
@@ -78,21 +79,23 @@ def test_agent_loop_keeps_every_law(examiner, tools, attach):
     quirks = examiner.chat.quirks
     manners: dict[str, Request] = {"": {}}
     if quirks.thinking is not None and not (quirks.room or quirks.plain_fields):
-        manners["thinking on"] = quirks.thinking
+        manners[THINKING] = quirks.thinking
     with examiner.gathering() as findings:
-        loops, mixes = 0, _pairs_first(list(TASKS), examiner.modes[::-1], list(manners))
+        loops, mixes = list[str](), _pairs_first(list(TASKS), examiner.modes[::-1], list(manners))
         for number, (task, stream, manner) in enumerate(mixes):
             if number >= NEEDED_LOOPS and not examiner.budget.allows_a_bonus():
                 break
             loop = Loop(examiner, manners[manner] | {"tools": TOOLS, "stream": stream}, task)
-            loops += loop.run()
+            loops += [manner] * loop.run()
             for finding in loop.found:
                 if all(finding.code != known.code for known in findings.found):
                     trigger = f"in an agent loop with {' and '.join(filter(None, [task, manner]))}"
-                    findings.found.append(
-                        dataclasses.replace(loop.shrunk(finding), trigger=trigger)
-                    )
-        findings.notes.append(f"{loops} loops with calls ran for about {TURNS} turns.")
+                    # It counts even if the budget ends while it is being shrunk.
+                    findings.found.append(dataclasses.replace(finding, trigger=trigger))
+                    findings.found[-1] = dataclasses.replace(loop.shrunk(finding), trigger=trigger)
+        findings.notes.append(f"{len(loops)} loops with calls ran for about {TURNS} turns.")
+        if THINKING in manners:
+            findings.notes.append(f"Thinking was on in {loops.count(THINKING)} of them.")
         if not loops:
             weather = tools(prompts.prompt("weather"), "get_weather")
             no_call("The model made no call, even when forced to", weather)
@@ -125,7 +128,7 @@ class Loop:
         def shown_by(request: Request) -> Breach | None:
             return next((each for each in self._faults(request) if each.code == finding.code), None)
 
-        smallest = shrink(self._requests[finding.code], shown_by, SHRINKING_TRIES)
+        smallest = shrink(self._requests[finding.code], for_a_while(shown_by), SHRINKING_TRIES)
         return shown_by(smallest) or finding
 
     def _ask(self, prompt: Prompt) -> Exchange:

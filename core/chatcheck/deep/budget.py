@@ -21,6 +21,7 @@ from chatcheck.settings import Settings
 REQUESTS, TOKENS, OUTPUT_TOKENS = 800, 140_000, 20_000
 _MOST_BY_DEFAULT, _ONLY_A_LOOK = 1_000_000, 230_000
 _BONUS_TOKENS, _BONUS_SECONDS = 150_000, 300
+_TOO_SLOW_FOR_A_BONUS = 900  # seconds for the verdict. There one more step can take as long again
 _FOR_THE_SIZES = 60_000
 _OTHER_REQUESTS = 16  # the preflight and the fingerprint pay the server's overhead too
 _AT_MOST_A_TOKEN = re.compile(rb"[A-Za-z]{1,6}|\S")
@@ -92,6 +93,7 @@ class DeepBudget:
         return (
             own.tokens - began.tokens < _BONUS_TOKENS
             and own.seconds - began.seconds < _BONUS_SECONDS
+            and began.seconds < _TOO_SLOW_FOR_A_BONUS
             and left.tokens > max(_FOR_THE_SIZES + 250 * self._overhead, self._most.tokens / 4)
             and left.seconds >= self._most.seconds / 2
         )

@@ -17,7 +17,7 @@ from chatcheck.deep.passages import Passage, load_passages, schema_of
 from chatcheck.deep.variations import tool
 from chatcheck.exchange import Exchange
 from chatcheck.invariants.definition import Breach
-from chatcheck.invariants.shrinking import minimal
+from chatcheck.invariants.shrinking import for_a_while, minimal
 from chatcheck.outcome import Outcome
 from chatcheck.probing import prompts
 
@@ -139,7 +139,7 @@ class _Dictation:
             found = inspect(fewer) if fewer else []
             return next((each for each in found if each.code == finding.code), None)
 
-        trigger = minimal(group, shown_by, _SHRINKING_TRIES)
+        trigger = minimal(group, for_a_while(shown_by), _SHRINKING_TRIES)
         self._passages = [each for each in self._passages if each not in trigger]
         words = f"with {' and '.join(each.name for each in trigger)} in {place}"
         return dataclasses.replace(shown_by(trigger) or finding, trigger=words)

@@ -19,7 +19,7 @@ from chatcheck.deep.variations import (
 )
 from chatcheck.invariants import finishing
 from chatcheck.invariants.definition import Breach, Kind
-from chatcheck.invariants.shrinking import minimal
+from chatcheck.invariants.shrinking import for_a_while, minimal
 from chatcheck.outcome import Outcome
 from chatcheck.probing import prompt_growth, prompts
 
@@ -176,7 +176,7 @@ class _Exploration:
         def shown_by(smaller: Case) -> Breach | None:
             return next((each for each in inspect(smaller) if each.code == finding.code), None)
 
-        trigger = minimal(case, shown_by, _SHRINKING_TRIES)
+        trigger = minimal(case, for_a_while(shown_by), _SHRINKING_TRIES)
         finding = shown_by(trigger) or finding
         if trigger and (finding.kind is Kind.REFUSAL or finding.outcome is Outcome.FAIL):
             self._triggers.append(trigger)

@@ -1,14 +1,22 @@
 """Finds the smallest request that still shows a fault."""
 
 from collections.abc import Callable, Collection, Sequence
+from time import monotonic
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 Request = dict[str, Any]
 
+_MOST_SECONDS = 300
 _KEPT_FIELDS = {"model", "messages", "max_tokens", "max_completion_tokens"}
 _NEEDS = {"tool_choice": "tools", "parallel_tool_calls": "tools", "stream_options": "stream"}
 _NEEDS |= {"top_logprobs": "logprobs"}
+
+
+def for_a_while(shows: Callable[[T], object]) -> Callable[[T], object]:
+    """Then nothing smaller is tried. On a slow server, one try can take a quarter of an hour."""
+    deadline = monotonic() + _MOST_SECONDS
+    return lambda smaller: monotonic() < deadline and shows(smaller)
 
 
 def minimal(items: Sequence[T], shows: Callable[[list[T]], object], tries: int) -> list[T]:
