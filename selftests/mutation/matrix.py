@@ -47,7 +47,8 @@ def main():
     ]
 
     results, complaints = {}, []
-    with multiprocessing.Pool(options.jobs, maxtasksperchild=25) as pool:
+    # pytest keeps a part of each run, and collecting in a large heap stalls the server for seconds.
+    with multiprocessing.Pool(options.jobs, maxtasksperchild=5) as pool:
         for name, result in pool.imap_unordered(run, names):
             results[name] = result
             found = ", ".join(f"{check.outcome} {check.id}" for check in result.findings)
