@@ -18,7 +18,8 @@ from selftests.mutation.harness import SERVER_LAYERS, deep_checks, run_against
 from selftests.mutation.verdicts import EXPECTED, SOUND, complaint
 
 SOUND_ELSEWHERE = {f"{SOUND}-{surface}": surface for surface in ("responses", "messages")}
-TOO_SLOW_FOR_DEEP = {"rate-limited", "slows-down"}  # the second would outgrow our short time limit
+# `slows-down` would outgrow our short time limit.
+TOO_SLOW_FOR_DEEP = {"rate-limited", "slows-down", "endless-stream"}
 
 
 def run(name):
