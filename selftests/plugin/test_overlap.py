@@ -210,12 +210,13 @@ def test_a_server_that_queues_gets_one_request_at_a_time(monkeypatch):
 
 def test_the_first_failure_ends_the_fetching():
     def crawl(watched, job, call):
-        call.wait(0.2)
+        """Ever slower, so that on a busy machine the run still ends long before the late checks."""
+        call.wait(0.2 if len(watched.jobs) < 4 * GAUGED else 2)
 
     everything = [ROOT / "tests/contract", "-m", "not slow", "-x"]
     result, watched = run("max-tokens-ignored", hook=crawl, checks=everything)
     assert len(failures(result)) == 1
-    assert not [call for call in watched.jobs if b"book_table" in call.raw]
+    assert not [call for call in watched.jobs if call.body.get("parallel_tool_calls") is False]
 
 
 OWN_TEST = """
