@@ -61,6 +61,8 @@ class Exchange:
     trouble_detail: str = ""
     earlier_attempts: list["Exchange"] = field(default_factory=list, repr=False)
     surface: str = "chat"
+    is_upstream: bool = False
+    """Whether a gateway sent the request, and chatcheck answered it."""
 
     @cached_property
     def request(self) -> dict[str, Any]:

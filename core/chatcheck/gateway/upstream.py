@@ -74,7 +74,7 @@ class Upstream:
         if not call.is_chat:
             return
         shown = {"Content-Type": "application/json"} | renamed(call.headers, **{_BETA: _BETA})
-        exchange = Exchange("POST", url, shown, call.raw, surface=call.surface)
+        exchange = Exchange("POST", url, shown, call.raw, surface=call.surface, is_upstream=True)
         arrival = call.notes["arrival"] = Arrival(exchange, call.headers, call.keys)
         call.cleanup.callback(arrival.ended.set)
         self.arrivals.append(arrival)

@@ -16,6 +16,7 @@ from chatcheck.results.severity import LEAK, class_of
 _HEADER = re.compile(r""" -H (?:'[^']*'|"[^"]*")""")
 _PLAIN_HEADER = re.compile(r" -H .(content-type|accept|authorization|x-api-key|anthropic-)", re.I)
 _SHOWS_THE_PROMPT = re.compile("/apply-template|/tokenize|_debug_render_only")
+_TEXT_CAME_OUT = re.compile(r"'out': (?!([\w.+-]+|'')})")  # not a number, a flag or nothing
 _OF_THE_DEPLOYMENT = re.compile(
     r"https?://[^\s\"'\\]+|\b\d{1,3}(\.\d{1,3}){3}(:\d+)?|\[[\da-f]*:[\da-f:]+\](:\d+)?"
     r"|\b[a-z][\w.-]*:\d{2,5}\b|[\w.-]+\.(internal|local|lan|corp|svc|com|cn|net|org|io)\b"
@@ -53,7 +54,9 @@ def finding_markdown(result: SuiteResult, check: CheckResult) -> str:
 
 
 def _evidence(result: SuiteResult, check: CheckResult) -> Iterator[str]:
-    if commands := check.script or "\n\n".join(proof.curl for proof in check.proof):
+    sent = [proof for proof in check.proof if proof.curl]
+    at_upstream = [proof.response for proof in check.proof if not proof.curl]
+    if commands := check.script or "\n\n".join(proof.curl for proof in sent):
         yield from ("", "## To reproduce", "")
         yield "Set `API_BASE_URL` (with its `/v1`), `API_MODEL` and `API_KEY`."
         yield _block(_portable(commands, result), "sh")
@@ -63,11 +66,14 @@ def _evidence(result: SuiteResult, check: CheckResult) -> Iterator[str]:
     # What a server lists of itself names the user's models and files.
     actual = [check.actual] + [
         proof.response.partition("\n")[0] if proof.request.startswith("GET") else proof.response
-        for proof in check.proof
+        for proof in sent
     ]
-    if any(_SHOWS_THE_PROMPT.search(proof.curl) for proof in check.proof):
+    if _TEXT_CAME_OUT.search(check.actual):
+        actual[0] = "What came out is left out, since a gateway may add a system prompt to it."
+    if any(_SHOWS_THE_PROMPT.search(proof.curl) for proof in sent):
         actual = ["Another prompt. It is left out, since a template may hold a system prompt."]
-    for title, texts in [("Expected", [check.expected]), ("Actual", actual)]:
+    parts = {"Expected": [check.expected], "Actual": actual, "The upstream's reply": at_upstream}
+    for title, texts in parts.items():
         if any(texts):
             yield from ("", f"## {title}")
             yield from (_block(_anonymous(text, result), "text") for text in texts if text)

@@ -108,7 +108,10 @@ def describe_finding(check: CheckResult, *, brief: bool = False) -> str:
         (_("actual"), translated(check.actual)),
     ]
     for proof in check.proof[: 2 if brief else None]:
-        if brief:  # the curl line already shows the request
+        if not proof.curl:
+            ends = [(_("arrived"), proof.request), (_("sent back"), proof.response)]
+            rows += [(label, one_line(text, 400) if brief else text) for label, text in ends]
+        elif brief:  # the curl line already shows the request
             rows += [(_("reply"), one_line(proof.response, 400))]
         else:
             rows += [(_("request"), proof.request), (_("reply"), proof.response)]

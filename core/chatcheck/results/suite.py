@@ -54,6 +54,7 @@ class Proof(_Stored):
     request: str
     response: str
     curl: str
+    """The upstream's end of a gateway has none: only the client's request can be sent again."""
 
     @classmethod
     def of(cls, exchange: Exchange) -> Self:
@@ -65,7 +66,7 @@ class Proof(_Stored):
         return cls(
             request=printable(f"{exchange.method} {exchange.url}\n{sent}".strip()),
             response=printable(f"{', '.join(filter(None, notes))}\n{got}".strip()),
-            curl=runnable(exchange.curl()),
+            curl="" if exchange.is_upstream else runnable(exchange.curl()),
         )
 
 
